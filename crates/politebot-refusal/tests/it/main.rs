@@ -1,0 +1,4 @@
+//! Responses in, refusals and stops out.
+
+mod classify;
+mod standing;
