@@ -1,0 +1,109 @@
+//! The one spelling in which rules and addresses are compared (RFC 9309, 2.2.2 and 2.2.3).
+//!
+//! Escapes of unreserved characters are decoded, other escapes get upper-case digits, and bytes
+//! that an address cannot hold are escaped. Only a pattern contains `*`, or `$` as its last byte:
+//! the literal characters become two control bytes, which cannot otherwise occur.
+
+use std::borrow::Cow;
+
+pub(crate) const ANY: u8 = b'*';
+pub(crate) const END: u8 = b'$';
+const LITERAL_STAR: u8 = 1;
+const LITERAL_DOLLAR: u8 = 2;
+
+const FOREIGN: u8 = 1;
+const STAR: u8 = 2;
+const SPECIAL: u8 = 4;
+
+static CLASS: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        classes[byte] = match byte as u8 {
+            ANY => STAR,
+            END | b'%' | b'#' => SPECIAL,
+            ..=b' ' | 0x7F.. | b'"' | b'<' | b'>' | b'\\' | b'^' | b'`' | b'{' | b'|' | b'}' => {
+                FOREIGN
+            }
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline]
+fn classes(text: &[u8]) -> u8 {
+    text.iter().fold(0, |seen, &byte| seen | CLASS[usize::from(byte)])
+}
+
+/// Whether a pattern is in normal form as it stands, with no comment or space to remove.
+#[inline]
+pub(crate) fn is_normal_pattern(text: &[u8]) -> bool {
+    classes(text) & !STAR == 0
+}
+
+pub(crate) fn push_pattern(out: &mut Vec<u8>, pattern: &[u8]) {
+    let open = pattern.strip_suffix(&[END]);
+    push(out, open.unwrap_or(pattern), ANY);
+    out.extend(open.map(|_| END));
+}
+
+/// The path and query of an absolute URL, or of a path.
+#[inline]
+pub(crate) fn path(address: &str) -> Cow<'_, [u8]> {
+    let path = match address.as_bytes() {
+        path @ [b'/', ..] => path,
+        url => after_host(url),
+    };
+    if path.starts_with(b"/") && classes(path) == 0 {
+        return Cow::Borrowed(path);
+    }
+    let mut out = Vec::with_capacity(path.len() + 8);
+    out.extend((!path.starts_with(b"/")).then_some(b'/'));
+    push(&mut out, &path[..memchr::memchr(b'#', path).unwrap_or(path.len())], LITERAL_STAR);
+    Cow::Owned(out)
+}
+
+fn after_host(url: &[u8]) -> &[u8] {
+    let part_len =
+        |text: &[u8]| text.iter().take_while(|b| !matches!(b, b'/' | b'?' | b'#')).count();
+    match url.split_at(part_len(url)) {
+        ([.., b':'], [b'/', b'/', rest @ ..]) => &rest[part_len(rest)..],
+        (_, path) => path,
+    }
+}
+
+fn push(out: &mut Vec<u8>, mut text: &[u8], star: u8) {
+    loop {
+        let plain = text.iter().take_while(|&&byte| CLASS[usize::from(byte)] == 0).count();
+        out.extend_from_slice(&text[..plain]);
+        let [byte, rest @ ..] = &text[plain..] else { return };
+        text = rest;
+        match (*byte, escaped(rest)) {
+            (b'%', Some(byte)) => {
+                text = &rest[2..];
+                match byte {
+                    ANY => out.push(LITERAL_STAR),
+                    END => out.push(LITERAL_DOLLAR),
+                    _ if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => out.push(byte),
+                    _ => push_escape(out, byte),
+                }
+            }
+            (b'%', None) => out.push(b'%'),
+            (ANY, _) => out.push(star),
+            (END, _) => out.push(LITERAL_DOLLAR),
+            (byte, _) => push_escape(out, byte),
+        }
+    }
+}
+
+fn escaped(digits: &[u8]) -> Option<u8> {
+    let digit = |at: usize| char::from(*digits.get(at)?).to_digit(16);
+    Some((digit(0)? * 16 + digit(1)?) as u8)
+}
+
+fn push_escape(out: &mut Vec<u8>, byte: u8) {
+    let digit = |half: u8| b"0123456789ABCDEF"[usize::from(half)];
+    out.extend_from_slice(&[b'%', digit(byte >> 4), digit(byte & 15)]);
+}
