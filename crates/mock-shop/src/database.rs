@@ -21,14 +21,27 @@ impl Database {
     pub fn start() -> Self {
         let database = Self { folder: tempfile::tempdir().expect("a folder"), port: free_port() };
         let (folder, certificate) = (database.folder.path(), Certificate::generate());
-        for (name, text) in [("password", Self::PASSWORD), ("cert.pem", &certificate.pem), ("key.pem", &certificate.key_pem)] {
+        for (name, text) in [
+            ("password", Self::PASSWORD),
+            ("cert.pem", &certificate.pem),
+            ("key.pem", &certificate.key_pem),
+        ] {
             fs::write(folder.join(name), text).expect("a file");
         }
         run(Command::new("chmod").arg("600").arg(folder.join("key.pem")));
         if is_root() {
             run(Command::new("chown").args(["-R", "postgres"]).arg(folder));
         }
-        run(database.program("initdb").args(["-D", "data", "-U", "bot", "-A", "scram-sha-256", "--pwfile=password", "--no-sync"]));
+        run(database.program("initdb").args([
+            "-D",
+            "data",
+            "-U",
+            "bot",
+            "-A",
+            "scram-sha-256",
+            "--pwfile=password",
+            "--no-sync",
+        ]));
         database.restart();
         database
     }
@@ -50,8 +63,18 @@ impl Database {
 
     /// Starts it, and waits until it answers.
     pub fn restart(&self) {
-        let settings = "-h 127.0.0.1 -k '' -c ssl=on -c ssl_cert_file=../cert.pem -c ssl_key_file=../key.pem";
-        run(self.program("pg_ctl").args(["start", "-w", "-D", "data", "-l", "log", "-o", &format!("-p {} {settings}", self.port)]));
+        let settings =
+            "-h 127.0.0.1 -k '' -c ssl=on -c ssl_cert_file=../cert.pem -c ssl_key_file=../key.pem";
+        run(self.program("pg_ctl").args([
+            "start",
+            "-w",
+            "-D",
+            "data",
+            "-l",
+            "log",
+            "-o",
+            &format!("-p {} {settings}", self.port),
+        ]));
     }
 
     /// Runs SQL, and returns what it prints.
@@ -68,10 +91,17 @@ impl Database {
     fn program(&self, name: &str) -> Command {
         // Debian keeps these off the PATH.
         let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
-        let path = versions.map(|version| version.path().join("bin").join(name)).filter(|path| path.exists()).max();
+        let path = versions
+            .map(|version| version.path().join("bin").join(name))
+            .filter(|path| path.exists())
+            .max();
         // PostgreSQL refuses to run as root.
         let mut command = Command::new("env");
-        command.args(if is_root() { &["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"][..] } else { &[] });
+        command.args(if is_root() {
+            &["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"][..]
+        } else {
+            &[]
+        });
         command.arg(path.unwrap_or_else(|| name.into())).current_dir(self.folder.path());
         command
     }

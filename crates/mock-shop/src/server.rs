@@ -13,12 +13,20 @@ use crate::{Hit, Reply};
 
 pub(crate) fn spawn(listener: TcpListener, tls: Option<Arc<ServerConfig>>, shop: Arc<Inner>) {
     std::thread::spawn(move || {
-        for stream in listener.incoming().flatten().take_while(|_| !shop.closed.load(Ordering::SeqCst)) {
+        for stream in
+            listener.incoming().flatten().take_while(|_| !shop.closed.load(Ordering::SeqCst))
+        {
             let (shop, tls) = (shop.clone(), tls.clone());
             std::thread::spawn(move || {
                 stream.set_nodelay(true)?;
                 match tls {
-                    Some(tls) => serve(StreamOwned::new(ServerConnection::new(tls).map_err(io::Error::other)?, stream), &shop),
+                    Some(tls) => serve(
+                        StreamOwned::new(
+                            ServerConnection::new(tls).map_err(io::Error::other)?,
+                            stream,
+                        ),
+                        &shop,
+                    ),
                     None => serve(stream, &shop),
                 }
             });

@@ -89,7 +89,11 @@ impl ShopBuilder {
             clock: self.clock,
             closed: AtomicBool::new(false),
         });
-        server::spawn(listener, self.certificate.map(|certificate| certificate.server_config()), inner.clone());
+        server::spawn(
+            listener,
+            self.certificate.map(|certificate| certificate.server_config()),
+            inner.clone(),
+        );
         Shop { address, inner }
     }
 }
@@ -163,13 +167,20 @@ impl Shop {
     /// From each answer to the next request. Panics if two requests overlap.
     pub fn gaps(&self) -> Vec<Duration> {
         let gap = |pair: &[Hit]| pair[0].end.and_then(|end| pair[1].start.duration_since(end).ok());
-        self.log().windows(2).map(|pair| gap(pair).unwrap_or_else(|| panic!("requests overlap: {pair:?}"))).collect()
+        self.log()
+            .windows(2)
+            .map(|pair| gap(pair).unwrap_or_else(|| panic!("requests overlap: {pair:?}")))
+            .collect()
     }
 
     /// Blocks until the log holds this many requests.
     pub fn wait_for(&self, requests: usize) {
         let log = self.inner.log.lock().unwrap();
-        let (log, _) = self.inner.logged.wait_timeout_while(log, Duration::from_secs(120), |log| log.len() < requests).unwrap();
+        let (log, _) = self
+            .inner
+            .logged
+            .wait_timeout_while(log, Duration::from_secs(120), |log| log.len() < requests)
+            .unwrap();
         assert!(log.len() >= requests, "only {} of {requests} requests came", log.len());
     }
 }
@@ -183,9 +194,13 @@ impl Inner {
         };
         self.logged.notify_all();
         let hook = self.hook.lock().unwrap().clone();
-        let reply = hook(&hit).unwrap_or_else(|| self.catalogue.lock().unwrap().answer(&hit.path, hit.header("if-none-match")));
+        let reply = hook(&hit).unwrap_or_else(|| {
+            self.catalogue.lock().unwrap().answer(&hit.path, hit.header("if-none-match"))
+        });
         std::thread::sleep(reply.delay);
-        if let Some(logged) = self.log.lock().unwrap().get_mut(index).filter(|logged| logged.start == hit.start) {
+        if let Some(logged) =
+            self.log.lock().unwrap().get_mut(index).filter(|logged| logged.start == hit.start)
+        {
             (logged.end, logged.status) = (Some((self.clock)()), reply.status);
         }
         reply

@@ -23,9 +23,11 @@ impl Certificate {
     pub(crate) fn server_config(&self) -> Arc<ServerConfig> {
         let chain = vec![CertificateDer::from_pem_slice(self.pem.as_bytes()).expect("our own PEM")];
         let key = PrivateKeyDer::from_pem_slice(self.key_pem.as_bytes()).expect("our own PEM");
-        let config = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
-            .with_safe_default_protocol_versions()
-            .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
+        let config = ServerConfig::builder_with_provider(Arc::new(
+            rustls::crypto::aws_lc_rs::default_provider(),
+        ))
+        .with_safe_default_protocol_versions()
+        .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
         Arc::new(config.expect("a TLS configuration"))
     }
 }

@@ -19,27 +19,35 @@ pub struct WebServer {
 impl WebServer {
     /// Starts nginx.
     pub fn nginx() -> Self {
-        Self::nginx_with("access_log access.log combined; gzip on; gzip_min_length 1; gzip_types *;")
+        Self::nginx_with(
+            "access_log access.log combined; gzip on; gzip_min_length 1; gzip_types *;",
+        )
     }
 
     /// Starts nginx with these directives in its `server` block.
     pub fn nginx_with(directives: &str) -> Self {
         Self::start(|folder, port| {
-            let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path tmp;"));
+            let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+                .map(|kind| format!("{kind}_temp_path tmp;"));
             let config = format!(
                 "daemon off; master_process off; pid pid; events {{ worker_connections 8192; }}
                  http {{ {} default_type text/html; access_log off; keepalive_requests 1000000;
                     server {{ listen 127.0.0.1:{port} backlog=4096; root site; {directives} }} }}",
                 temporary.join(" ")
             );
-            ("/usr/sbin/nginx", config, ["-p", folder, "-e", "error.log", "-c"].map(String::from).to_vec())
+            (
+                "/usr/sbin/nginx",
+                config,
+                ["-p", folder, "-e", "error.log", "-c"].map(String::from).to_vec(),
+            )
         })
     }
 
     /// Starts Apache.
     pub fn apache() -> Self {
         Self::start(|folder, port| {
-            let load = |name| format!("LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n");
+            let load =
+                |name| format!("LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n");
             let config = format!(
                 "{}ServerName localhost\nListen 127.0.0.1:{port}\nPidFile pid\nErrorLog error.log\nDocumentRoot {folder}/site\n\
                  SetOutputFilter DEFLATE\n\
@@ -54,11 +62,20 @@ impl WebServer {
         let (folder, port) = (tempfile::tempdir().expect("a folder"), free_port());
         let (program, config, arguments) = describe(&folder.path().to_string_lossy(), port);
         let config_file = folder.path().join("server.conf");
-        fs::write(&config_file, config).and_then(|()| fs::create_dir(folder.path().join("site"))).expect("files");
+        fs::write(&config_file, config)
+            .and_then(|()| fs::create_dir(folder.path().join("site")))
+            .expect("files");
         let process = Command::new(program).args(arguments).arg(config_file).spawn();
-        let mut server = Self { process: process.unwrap_or_else(|error| panic!("{program}: {error}")), folder, port };
+        let mut server = Self {
+            process: process.unwrap_or_else(|error| panic!("{program}: {error}")),
+            folder,
+            port,
+        };
         while TcpStream::connect(("127.0.0.1", port)).is_err() {
-            assert!(server.process.try_wait().is_ok_and(|exit| exit.is_none()), "{program} did not start");
+            assert!(
+                server.process.try_wait().is_ok_and(|exit| exit.is_none()),
+                "{program} did not start"
+            );
             std::thread::sleep(Duration::from_millis(10));
         }
         server
@@ -80,13 +97,18 @@ impl WebServer {
         if fs::read(&file).is_ok_and(|old| old == body) {
             return;
         }
-        fs::create_dir_all(file.parent().expect("below the root")).and_then(|()| fs::write(&file, body)).expect("a file");
+        fs::create_dir_all(file.parent().expect("below the root"))
+            .and_then(|()| fs::write(&file, body))
+            .expect("a file");
         fs::File::open(&file).and_then(|file| file.set_modified(modified)).expect("a date");
     }
 
     /// Writes a catalogue's robots.txt, sitemap and pages.
     pub fn publish(&self, catalogue: &Catalogue, modified: std::time::SystemTime) {
-        for path in ["/robots.txt", "/sitemap.xml"].into_iter().chain(catalogue.items.keys().map(String::as_str)) {
+        for path in ["/robots.txt", "/sitemap.xml"]
+            .into_iter()
+            .chain(catalogue.items.keys().map(String::as_str))
+        {
             self.put(path, &catalogue.answer(path, None).body, modified);
         }
     }

@@ -51,7 +51,12 @@ impl Budget {
     }
 
     /// Starts a request, which holds the site for at most `lease`. Make that longer than the request's time-out.
-    pub fn start(&mut self, limits: &Limits, now: SystemTime, lease: Duration) -> Result<Ticket, Wait> {
+    pub fn start(
+        &mut self,
+        limits: &Limits,
+        now: SystemTime,
+        lease: Duration,
+    ) -> Result<Ticket, Wait> {
         let now = micros(now);
         self.admit(limits, now)?;
         self.lease_until = now + length(lease).max(1);
@@ -99,8 +104,12 @@ impl Budget {
     /// How much of the caps is in use.
     pub fn used(&self, now: SystemTime) -> Used {
         let now = micros(now);
-        let unfinished = |span| u64::from(self.lease_until != 0 && self.lease_until.saturating_add(span) >= now);
-        Used { minute: self.minute.count(now) + unfinished(MINUTE), day: self.day.count(now) + unfinished(DAY) }
+        let unfinished =
+            |span| u64::from(self.lease_until != 0 && self.lease_until.saturating_add(span) >= now);
+        Used {
+            minute: self.minute.count(now) + unfinished(MINUTE),
+            day: self.day.count(now) + unfinished(DAY),
+        }
     }
 
     /// Moves the history along with a clock that was set from `old` to `new`, so that no wait changes its length.
@@ -159,7 +168,8 @@ impl Budget {
         }
         consider(self.minute.opens(limits.per_minute), Reason::MinuteCap);
         consider(self.day.opens(limits.per_day), Reason::DayCap);
-        let asked = if self.silenced_by_rate_limit { Reason::RateLimit } else { Reason::RetryAfter };
+        let asked =
+            if self.silenced_by_rate_limit { Reason::RateLimit } else { Reason::RetryAfter };
         consider(self.silent_until, asked);
         match longest {
             (until, reason) if until > now => Err(Wait { until: system_time(until), reason }),

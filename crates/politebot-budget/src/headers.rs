@@ -22,12 +22,15 @@ impl Silence {
         if !headers.keys().any(|name| name == RETRY_AFTER || is_rate_header(name.as_str())) {
             return None;
         }
-        let sent = values(headers, DATE.as_str()).find_map(|date| httpdate::parse_http_date(date).ok());
+        let sent =
+            values(headers, DATE.as_str()).find_map(|date| httpdate::parse_http_date(date).ok());
         let response = Response { headers, sent: sent.unwrap_or(now) };
         let retry_after = response.retry_after().map(Self::RetryAfter);
         let rate_limit = response.rate_limit().map(Self::RateLimit);
         let asked = rate_limit.into_iter().chain(retry_after);
-        asked.filter(|silence| !silence.duration().is_zero()).max_by_key(|silence| silence.duration())
+        asked
+            .filter(|silence| !silence.duration().is_zero())
+            .max_by_key(|silence| silence.duration())
     }
 }
 
@@ -39,28 +42,37 @@ struct Response<'a> {
 impl Response<'_> {
     fn retry_after(&self) -> Option<Duration> {
         // A proxy may have joined repeated headers with commas, which dates hold too.
-        let read = |value: &str| self.until_date(value).or_else(|| value.split(',').filter_map(seconds).max());
+        let read = |value: &str| {
+            self.until_date(value).or_else(|| value.split(',').filter_map(seconds).max())
+        };
         values(self.headers, RETRY_AFTER.as_str()).filter_map(read).max()
     }
 
     fn rate_limit(&self) -> Option<Duration> {
-        let from_cache = values(self.headers, AGE.as_str()).filter_map(seconds).any(|age| !age.is_zero());
+        let from_cache =
+            values(self.headers, AGE.as_str()).filter_map(seconds).any(|age| !age.is_zero());
         if from_cache {
             return None;
         }
-        let separate = ["ratelimit", "x-ratelimit", "x-rate-limit"].map(|family| self.separate_fields(family));
+        let separate =
+            ["ratelimit", "x-ratelimit", "x-rate-limit"].map(|family| self.separate_fields(family));
         separate.into_iter().chain([self.list_field(), self.dictionary_field()]).flatten().max()
     }
 
     /// `RateLimit: "minute";r=0;t=41`
     fn list_field(&self) -> Option<Duration> {
         let window = |limit: &Item| {
-            let policy = self.items("ratelimit-policy").find(|policy| policy.bare_item == limit.bare_item)?;
+            let policy = self
+                .items("ratelimit-policy")
+                .find(|policy| policy.bare_item == limit.bare_item)?;
             parameter(&policy, "w")
         };
         let exhausted = self.items("ratelimit").filter(|limit| parameter(limit, "r") == Some(0));
         let reset = |limit: Item| parameter(&limit, "t").or_else(|| window(&limit));
-        exhausted.take(16).map(|limit| reset(limit).map_or(UNKNOWN_RESET, Duration::from_secs)).max()
+        exhausted
+            .take(16)
+            .map(|limit| reset(limit).map_or(UNKNOWN_RESET, Duration::from_secs))
+            .max()
     }
 
     /// `RateLimit: limit=10, remaining=0, reset=41`
@@ -97,7 +109,8 @@ impl Response<'_> {
     }
 
     fn items(&self, name: &'static str) -> impl Iterator<Item = Item> {
-        let lists = values(self.headers, name).filter_map(|value| Parser::new(value).parse::<List>().ok());
+        let lists =
+            values(self.headers, name).filter_map(|value| Parser::new(value).parse::<List>().ok());
         lists.flatten().filter_map(|entry| match entry {
             ListEntry::Item(item) => Some(item),
             ListEntry::InnerList(_) => None,
@@ -109,7 +122,10 @@ fn is_rate_header(name: &str) -> bool {
     name.starts_with("ratelimit") || name.starts_with("x-rate")
 }
 
-fn values<'a>(headers: &'a HeaderMap, name: &'static str) -> impl DoubleEndedIterator<Item = &'a str> {
+fn values<'a>(
+    headers: &'a HeaderMap,
+    name: &'static str,
+) -> impl DoubleEndedIterator<Item = &'a str> {
     headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok())
 }
 

@@ -67,7 +67,8 @@ impl Limiter {
             return work(&mut entry.1);
         }
         let entry = Box::new((CompactString::new(site), Budget::default()));
-        let mut entry = sites.insert_unique(hash, entry, |entry| self.hasher.hash_one(entry.0.as_str()));
+        let mut entry =
+            sites.insert_unique(hash, entry, |entry| self.hasher.hash_one(entry.0.as_str()));
         work(&mut entry.get_mut().1)
     }
 

@@ -32,7 +32,8 @@ impl Refusal {
 
     /// Whether the site only asked for a slower pace, so that one more try after waiting is in order.
     pub fn is_rate_limit(&self) -> bool {
-        self.status == Some(429) && self.vendor.as_deref().is_none_or(|vendor| vendor == RATE_LIMITER)
+        self.status == Some(429)
+            && self.vendor.as_deref().is_none_or(|vendor| vendor == RATE_LIMITER)
     }
 }
 
@@ -67,12 +68,14 @@ type Sign = (&'static str, String);
 fn in_headers(status: u16, headers: &HeaderMap) -> Option<Sign> {
     headers.iter().find_map(|(name, value)| {
         let applies = |only_with: Option<u16>| only_with.is_none_or(|only| only == status);
-        let sign = HEADERS.iter().find(|sign| sign.name == name.as_str() && applies(sign.only_with))?;
+        let sign =
+            HEADERS.iter().find(|sign| sign.name == name.as_str() && applies(sign.only_with))?;
         if sign.values.is_empty() {
             return Some((sign.vendor, sign.name.to_owned()));
         }
         let value = value.as_bytes().trim_ascii();
-        let known = sign.values.iter().find(|known| known.as_bytes().eq_ignore_ascii_case(value))?;
+        let known =
+            sign.values.iter().find(|known| known.as_bytes().eq_ignore_ascii_case(value))?;
         Some((sign.vendor, format!("{}: {known}", sign.name)))
     })
 }
@@ -81,15 +84,20 @@ fn in_redirect(headers: &HeaderMap) -> Option<Sign> {
     let location = String::from_utf8_lossy(headers.get(LOCATION)?.as_bytes()).to_ascii_lowercase();
     let location = location.split('#').next()?;
     let (address, query) = location.split_once('?').unwrap_or((location, ""));
-    let absolute = ["https://", "http://", "//"].iter().find_map(|start| address.strip_prefix(start));
-    let (host, path) = absolute.map_or(("", address), |rest| rest.split_at(rest.find('/').unwrap_or(rest.len())));
+    let absolute =
+        ["https://", "http://", "//"].iter().find_map(|start| address.strip_prefix(start));
+    let (host, path) =
+        absolute.map_or(("", address), |rest| rest.split_at(rest.find('/').unwrap_or(rest.len())));
     let has_key = |key: &&str| query.split('&').any(|pair| pair.split('=').next() == Some(key));
     REDIRECTS.iter().find_map(|(vendor, target)| {
         let (found, name) = match *target {
-            Target::Domain(domain) => {
-                (host.strip_suffix(domain).is_some_and(|sub| sub.is_empty() || sub.ends_with('.')), domain)
+            Target::Domain(domain) => (
+                host.strip_suffix(domain).is_some_and(|sub| sub.is_empty() || sub.ends_with('.')),
+                domain,
+            ),
+            Target::Path(gate) => {
+                (path.trim_end_matches('/').strip_suffix(gate).is_some_and(is_language), gate)
             }
-            Target::Path(gate) => (path.trim_end_matches('/').strip_suffix(gate).is_some_and(is_language), gate),
             Target::Folder(folder) => (path.starts_with(folder), folder),
             Target::Keys(keys) => (keys.iter().all(has_key), "a waiting room"),
         };
@@ -113,7 +121,8 @@ fn in_body(body: &[u8], refusing: bool) -> Option<Sign> {
         mentioned[found.pattern()] = true;
     }
     let mut page = None;
-    let mut candidates = BODIES.iter().zip(mentioned).filter_map(|(sign, mentioned)| mentioned.then_some(sign));
+    let mut candidates =
+        BODIES.iter().zip(mentioned).filter_map(|(sign, mentioned)| mentioned.then_some(sign));
     let (vendor, marker, _) = candidates.find(|(_, marker, place)| match place {
         Place::Refusing => refusing,
         _ => page.get_or_insert_with(|| Page::read(body)).has(marker, *place),

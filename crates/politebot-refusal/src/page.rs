@@ -44,7 +44,8 @@ impl Page {
     }
 
     pub(crate) fn has(&self, marker: &str, place: Place) -> bool {
-        let bare = !self.describes_content && self.text.len() <= MOST_TEXT && self.links <= MOST_LINKS;
+        let bare =
+            !self.describes_content && self.text.len() <= MOST_TEXT && self.links <= MOST_LINKS;
         let empty = bare && self.text.len() <= MOST_TEXT_WHEN_EMPTY && self.title.trim().is_empty();
         match place {
             Place::Id => self.ids.iter().any(|id| id == marker),
@@ -57,11 +58,15 @@ impl Page {
     }
 
     fn open(&mut self, tag: &StartTag<()>) -> Inside {
-        let attribute = |name: &str| tag.attributes.get(name.as_bytes()).map(|value| String::from_utf8_lossy(value));
+        let attribute = |name: &str| {
+            tag.attributes.get(name.as_bytes()).map(|value| String::from_utf8_lossy(value))
+        };
         let name = tag.name.as_slice();
         let kind = attribute("type").unwrap_or_default();
-        let refreshes = attribute("http-equiv").is_some_and(|value| value.eq_ignore_ascii_case("refresh"));
-        let loaded = [attribute("id"), attribute("src"), attribute("content").filter(|_| refreshes)];
+        let refreshes =
+            attribute("http-equiv").is_some_and(|value| value.eq_ignore_ascii_case("refresh"));
+        let loaded =
+            [attribute("id"), attribute("src"), attribute("content").filter(|_| refreshes)];
         for value in loaded.into_iter().flatten() {
             self.code.extend([&*value, " "]);
         }

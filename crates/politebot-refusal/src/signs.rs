@@ -9,7 +9,11 @@ pub(crate) struct HeaderSign {
     pub only_with: Option<u16>,
 }
 
-const fn header(vendor: &'static str, name: &'static str, values: &'static [&'static str]) -> HeaderSign {
+const fn header(
+    vendor: &'static str,
+    name: &'static str,
+    values: &'static [&'static str],
+) -> HeaderSign {
     HeaderSign { vendor, name, values, only_with: None }
 }
 

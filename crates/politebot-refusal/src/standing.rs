@@ -197,7 +197,10 @@ impl Standing {
 
     fn forget_old(&mut self, now: SystemTime) {
         let before_row = self.refusals.len().saturating_sub(self.in_a_row as usize);
-        let old = self.refusals[..before_row].iter().take_while(|refusal| !is_recent(refusal, now)).count();
+        let old = self.refusals[..before_row]
+            .iter()
+            .take_while(|refusal| !is_recent(refusal, now))
+            .count();
         self.refusals.drain(..old);
     }
 }
@@ -216,7 +219,9 @@ impl fmt::Display for Cause {
                 write!(f, "the terms of use at {url} say: \"{}\"", clauses.join("\" and \""))
             }
             Self::Stopped(decision) => write!(f, "stopped by {}: {}", decision.by, decision.reason),
-            Self::OptedOut(decision) => write!(f, "opt-out recorded by {}: {}", decision.by, decision.reason),
+            Self::OptedOut(decision) => {
+                write!(f, "opt-out recorded by {}: {}", decision.by, decision.reason)
+            }
         }
     }
 }

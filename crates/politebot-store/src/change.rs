@@ -48,7 +48,10 @@ impl Change {
     }
 
     /// Whether every expected version is the current one.
-    pub(crate) fn holds<E>(&self, mut version_of: impl FnMut(&str) -> Result<u64, E>) -> Result<bool, E> {
+    pub(crate) fn holds<E>(
+        &self,
+        mut version_of: impl FnMut(&str) -> Result<u64, E>,
+    ) -> Result<bool, E> {
         for write in &self.writes {
             if let Some(expected) = write.expect
                 && version_of(&write.key)? != expected

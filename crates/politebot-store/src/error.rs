@@ -13,7 +13,9 @@ pub enum Error {
     #[error("the state at {place} is damaged or is not politebot's: {cause}")]
     Damaged { place: String, cause: String },
     /// Comes from a newer release.
-    #[error("the state at {place} has format version {found}, and this release reads up to {known}: upgrade politebot")]
+    #[error(
+        "the state at {place} has format version {found}, and this release reads up to {known}: upgrade politebot"
+    )]
     Newer { place: String, found: u32, known: u32 },
 }
 

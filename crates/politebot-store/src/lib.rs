@@ -100,7 +100,9 @@ impl<S: Store + ?Sized> Store for Arc<S> {
 }
 
 /// Takes rows until a scan is full.
-fn fill_scan<E>(rows: impl Iterator<Item = Result<(String, Record), E>>) -> Result<Vec<(String, Record)>, E> {
+fn fill_scan<E>(
+    rows: impl Iterator<Item = Result<(String, Record), E>>,
+) -> Result<Vec<(String, Record)>, E> {
     let (mut found, mut bytes) = (Vec::new(), 0);
     for row in rows.take(SCAN_ROWS) {
         let row = row?;

@@ -51,7 +51,9 @@ impl LogQuery {
     pub fn between(since: Option<SystemTime>, until: Option<SystemTime>) -> Self {
         Self {
             after: LogId::new(since.unwrap_or(UNIX_EPOCH), i64::MIN),
-            until: until.map_or(LogId { micros: i64::MAX, tag: i64::MAX }, |until| LogId::new(until, i64::MAX)),
+            until: until.map_or(LogId { micros: i64::MAX, tag: i64::MAX }, |until| {
+                LogId::new(until, i64::MAX)
+            }),
             sites: Vec::new(),
         }
     }

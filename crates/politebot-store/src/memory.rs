@@ -30,7 +30,9 @@ impl Memory {
 
 impl Contents {
     fn apply(&mut self, change: &Change) -> bool {
-        let version_of = |key: &str| Ok::<_, Infallible>(self.records.get(key).map_or(0, |record| record.version));
+        let version_of = |key: &str| {
+            Ok::<_, Infallible>(self.records.get(key).map_or(0, |record| record.version))
+        };
         if change.holds(version_of) != Ok(true) {
             return false;
         }
@@ -41,13 +43,17 @@ impl Contents {
                     record.value.clone_from(value);
                 }
                 (Some(value), None) => {
-                    self.records.insert(write.key.clone(), Record { version: 1, value: value.clone() });
+                    self.records
+                        .insert(write.key.clone(), Record { version: 1, value: value.clone() });
                 }
                 (None, _) => drop(self.records.remove(&write.key)),
             }
         }
         for row in &change.log {
-            self.log.entry(row.id).and_modify(|old| old.value.clone_from(&row.value)).or_insert_with(|| row.clone());
+            self.log
+                .entry(row.id)
+                .and_modify(|old| old.value.clone_from(&row.value))
+                .or_insert_with(|| row.clone());
         }
         true
     }
@@ -56,7 +62,10 @@ impl Contents {
 impl Store for Memory {
     fn read(&self, keys: &[&str]) -> Result<Reading, Error> {
         let contents = self.lock();
-        Ok(Reading { records: keys.iter().map(|&key| contents.records.get(key).cloned()).collect(), clock: None })
+        Ok(Reading {
+            records: keys.iter().map(|&key| contents.records.get(key).cloned()).collect(),
+            clock: None,
+        })
     }
 
     fn commit(&self, changes: &[Change]) -> Result<Vec<bool>, Error> {
@@ -67,7 +76,10 @@ impl Store for Memory {
     fn scan(&self, prefix: &str, after: &str) -> Result<Vec<(String, Record)>, Error> {
         let from = if after < prefix { Included(prefix) } else { Excluded(after) };
         let contents = self.lock();
-        let rows = contents.records.range::<str, _>((from, Unbounded)).take_while(|(key, _)| key.starts_with(prefix));
+        let rows = contents
+            .records
+            .range::<str, _>((from, Unbounded))
+            .take_while(|(key, _)| key.starts_with(prefix));
         fill_scan(rows.map(|(key, record)| Ok((key.clone(), record.clone()))))
     }
 
@@ -75,12 +87,18 @@ impl Store for Memory {
         let contents = self.lock();
         let rows = contents.log.range((Excluded(query.after), Unbounded)).map(|(_, row)| row);
         let wanted = |row: &&LogRow| query.sites.is_empty() || query.sites.contains(&row.site);
-        Ok(rows.take_while(|row| row.id <= query.until).filter(wanted).take(SCAN_ROWS).cloned().collect())
+        Ok(rows
+            .take_while(|row| row.id <= query.until)
+            .filter(wanted)
+            .take(SCAN_ROWS)
+            .cloned()
+            .collect())
     }
 
     fn prune_log(&self, bot: &str, before: SystemTime) -> Result<u64, Error> {
         let mut contents = self.lock();
-        Ok(contents.log.extract_if(..LogId::new(before, i64::MIN), |_, row| row.bot == bot).count() as u64)
+        Ok(contents.log.extract_if(..LogId::new(before, i64::MIN), |_, row| row.bot == bot).count()
+            as u64)
     }
 
     fn blocks(&self) -> bool {

@@ -3,9 +3,14 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row, TransactionBehavior, params};
+use rusqlite::{
+    Connection, ErrorCode, OpenFlags, OptionalExtension, Row, TransactionBehavior, params,
+};
 
-use crate::{Change, Error, LogId, LogQuery, LogRow, Reading, Record, SCAN_ROWS, Store, fill_scan, scan_bounds};
+use crate::{
+    Change, Error, LogId, LogQuery, LogRow, Reading, Record, SCAN_ROWS, Store, fill_scan,
+    scan_bounds,
+};
 
 /// "PBOT", in the file's header.
 const APPLICATION_ID: i64 = 0x5042_4f54;
@@ -34,8 +39,11 @@ impl Sqlite {
         // SQLite reads "" and ":memory:" as stores that vanish, but never an absolute path.
         let path = std::path::absolute(path)
             .map_err(|error| Error::Unusable { place: place.clone(), cause: error.to_string() })?;
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(path, flags).map_err(|error| explain(&place, &error))?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
+            | OpenFlags::SQLITE_OPEN_CREATE
+            | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection =
+            Connection::open_with_flags(path, flags).map_err(|error| explain(&place, &error))?;
         let store = Self { connection: Arc::new(Mutex::new(connection)), place };
         store.with(|connection| connection.busy_timeout(LOCK_TIMEOUT))?;
         let version = store.check(store.with(|connection| identify(connection))?)?;
@@ -57,7 +65,10 @@ impl Sqlite {
         }
     }
 
-    fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
+    fn with<T>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, Error> {
         let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
         work(&mut connection).map_err(|error| explain(&self.place, &error))
     }
@@ -80,7 +91,9 @@ fn make_durable(connection: &mut Connection) -> rusqlite::Result<()> {
     loop {
         // Two processes that switch a new file to WAL collide without waiting for the busy time-out.
         match connection.execute_batch(pragmas) {
-            Err(error) if is_busy(&error) && start.elapsed() < LOCK_TIMEOUT => std::thread::sleep(Duration::from_millis(5)),
+            Err(error) if is_busy(&error) && start.elapsed() < LOCK_TIMEOUT => {
+                std::thread::sleep(Duration::from_millis(5))
+            }
             result => return result,
         }
     }
@@ -106,8 +119,12 @@ fn explain(place: &str, error: &rusqlite::Error) -> Error {
     let (place, cause) = (place.to_owned(), error.to_string());
     match error.sqlite_error_code() {
         _ if is_busy(error) => Error::Unavailable { place, cause },
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => Error::Damaged { place, cause },
-        Some(ErrorCode::SystemIoFailure) => Error::Unusable { place, cause: format!("{cause} (is the disk full?)") },
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
+            Error::Damaged { place, cause }
+        }
+        Some(ErrorCode::SystemIoFailure) => {
+            Error::Unusable { place, cause: format!("{cause} (is the disk full?)") }
+        }
         Some(_) => Error::Unusable { place, cause },
     }
 }
@@ -120,8 +137,10 @@ impl Store for Sqlite {
     fn read(&self, keys: &[&str]) -> Result<Reading, Error> {
         self.with(|connection| {
             let transaction = connection.transaction()?;
-            let mut select = transaction.prepare_cached("SELECT version, value FROM records WHERE key = ?")?;
-            let records = keys.iter().map(|key| select.query_row([key.as_bytes()], record).optional());
+            let mut select =
+                transaction.prepare_cached("SELECT version, value FROM records WHERE key = ?")?;
+            let records =
+                keys.iter().map(|key| select.query_row([key.as_bytes()], record).optional());
             Ok(Reading { records: records.collect::<Result<_, _>>()?, clock: None })
         })
     }
@@ -129,7 +148,8 @@ impl Store for Sqlite {
     fn commit(&self, changes: &[Change]) -> Result<Vec<bool>, Error> {
         self.with(|connection| {
             // A deferred transaction fails at once when another process has written since its first read.
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let applied = apply(&transaction, changes)?;
             transaction.commit()?;
             Ok(applied)
@@ -146,7 +166,11 @@ impl Store for Sqlite {
 
     fn log(&self, query: &LogQuery) -> Result<Vec<LogRow>, Error> {
         let LogQuery { after, until, sites } = query;
-        let of_sites = if sites.is_empty() { String::new() } else { format!("AND site IN ({})", vec!["?"; sites.len()].join(",")) };
+        let of_sites = if sites.is_empty() {
+            String::new()
+        } else {
+            format!("AND site IN ({})", vec!["?"; sites.len()].join(","))
+        };
         let sql = format!(
             "SELECT micros, tag, site, bot, value FROM log WHERE (micros, tag) > (?, ?) AND (micros, tag) <= (?, ?) {of_sites}
              ORDER BY micros, tag LIMIT {SCAN_ROWS}"
@@ -165,7 +189,9 @@ impl Store for Sqlite {
 
     fn prune_log(&self, bot: &str, before: SystemTime) -> Result<u64, Error> {
         let sql = "DELETE FROM log WHERE (micros, tag) IN (SELECT micros, tag FROM log WHERE micros < ? AND bot = ? LIMIT 20000)";
-        self.with(|connection| Ok(connection.execute(sql, params![LogId::new(before, 0).micros, bot])? as u64))
+        self.with(|connection| {
+            Ok(connection.execute(sql, params![LogId::new(before, 0).micros, bot])? as u64)
+        })
     }
 }
 

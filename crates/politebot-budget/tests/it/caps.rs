@@ -56,7 +56,9 @@ proptest! {
 
 #[test]
 fn an_eager_crawler_gets_99_percent_of_its_allowance() {
-    for (gap, per_minute, per_day) in [(7.5, 8, 3000), (28.8, 8, 3000), (0.0, 1000, 50), (1.0, 60, 20_000), (400.0, 8, 205)] {
+    for (gap, per_minute, per_day) in
+        [(7.5, 8, 3000), (28.8, 8, 3000), (0.0, 1000, 50), (1.0, 60, 20_000), (400.0, 8, 205)]
+    {
         let limits = Limits { min_gap: Duration::from_secs_f64(gap), ..caps(per_minute, per_day) };
         let (mut budget, mut now, mut sent) = (Budget::default(), at(0.0), 0);
         while now < at(0.0) + DAY * 30 {
@@ -80,7 +82,10 @@ fn a_lowered_cap_applies_to_requests_already_made() {
 
 #[test]
 fn a_cap_of_zero_allows_nothing() {
-    assert_eq!(Budget::default().spend(&caps(0, 10), at(0.0)).unwrap_err().reason, Reason::MinuteCap);
+    assert_eq!(
+        Budget::default().spend(&caps(0, 10), at(0.0)).unwrap_err().reason,
+        Reason::MinuteCap
+    );
 }
 
 #[test]
@@ -96,7 +101,11 @@ fn threads_and_spellings_of_a_host_share_one_cap() {
     let spend = |host| (0..200).filter(|_| limiter.spend(host, at(0.0)).is_ok()).count();
     let sent: usize = std::thread::scope(|scope| {
         let hosts = ["shop.example", "WWW.shop.example", "Shop.Example."];
-        hosts.map(|host| scope.spawn(move || spend(host))).into_iter().map(|thread| thread.join().unwrap()).sum()
+        hosts
+            .map(|host| scope.spawn(move || spend(host)))
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .sum()
     });
     assert_eq!((sent, spend("eu.shop.example")), (100, 100));
     assert_eq!(limiter.forget_idle(at(86_000.0)), 2);

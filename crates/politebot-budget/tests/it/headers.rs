@@ -7,7 +7,9 @@ use crate::at;
 
 fn silence(lines: &str) -> Option<Silence> {
     let pairs = lines.lines().map(|line| line.split_once(": ").unwrap());
-    let headers: HeaderMap = pairs.map(|(name, value)| (name.parse::<HeaderName>().unwrap(), value.parse().unwrap())).collect();
+    let headers: HeaderMap = pairs
+        .map(|(name, value)| (name.parse::<HeaderName>().unwrap(), value.parse().unwrap()))
+        .collect();
     Silence::from_headers(&headers, at(0.0))
 }
 
@@ -26,7 +28,10 @@ fn retry_after_in_every_spelling() {
     ] {
         assert_eq!(silence(lines), Some(Silence::RetryAfter(Duration::from_secs(120))), "{lines}");
     }
-    assert_eq!(silence(&format!("Retry-After: {}", "9".repeat(400))), Some(Silence::RetryAfter(Duration::MAX)));
+    assert_eq!(
+        silence(&format!("Retry-After: {}", "9".repeat(400))),
+        Some(Silence::RetryAfter(Duration::MAX))
+    );
 }
 
 #[test]
@@ -35,7 +40,10 @@ fn exhausted_rate_limits_in_every_form() {
         ("RateLimit: \"minute\";r=0;t=41", 41),
         ("RateLimit: \"minute\";r=3;t=41, \"day\";r=0;t=9000", 9000),
         ("RateLimit: \"minute\";r=0;t=41\nRateLimit: \"day\";r=7;t=9000", 41),
-        ("RateLimit: \"hour\";r=0\nRateLimit-Policy: \"minute\";q=8;w=60, \"hour\";q=99;w=3600", 3600),
+        (
+            "RateLimit: \"hour\";r=0\nRateLimit-Policy: \"minute\";q=8;w=60, \"hour\";q=99;w=3600",
+            3600,
+        ),
         ("RateLimit: \"hour\";r=0", 60),
         ("RateLimit: limit=10, remaining=0, reset=41", 41),
         ("RateLimit-Remaining: 0\nRateLimit-Reset: 41", 41),
@@ -45,7 +53,11 @@ fn exhausted_rate_limits_in_every_form() {
         ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 9\nX-RateLimit-Reset-After: 41.0", 41),
         ("Retry-After: 1\nRateLimit: \"a\";r=0;t=41", 41),
     ] {
-        assert_eq!(silence(lines), Some(Silence::RateLimit(Duration::from_secs(seconds))), "{lines}");
+        assert_eq!(
+            silence(lines),
+            Some(Silence::RateLimit(Duration::from_secs(seconds))),
+            "{lines}"
+        );
     }
 }
 

@@ -28,8 +28,14 @@ fn the_gap_runs_from_the_end_and_is_the_largest_that_applies() {
     assert_eq!(after(1.0, &limits), (7.5, Reason::Gap));
     assert_eq!(after(5.0, &limits), (10.0, Reason::SlowSite));
     assert_eq!(after(34.0, &limits), (60.0, Reason::SlowSite));
-    assert_eq!(after(1.0, &Limits { crawl_delay: Duration::from_secs(20), ..limits }), (20.0, Reason::CrawlDelay));
-    assert_eq!(after(1.0, &Limits { crawl_delay: Duration::from_secs(2), ..limits }), (7.5, Reason::Gap));
+    assert_eq!(
+        after(1.0, &Limits { crawl_delay: Duration::from_secs(20), ..limits }),
+        (20.0, Reason::CrawlDelay)
+    );
+    assert_eq!(
+        after(1.0, &Limits { crawl_delay: Duration::from_secs(2), ..limits }),
+        (7.5, Reason::Gap)
+    );
 }
 
 #[test]
@@ -38,7 +44,10 @@ fn backoff_doubles_to_an_hour_and_clears_with_success() {
     for least in [30.0, 60.0, 120.0, 240.0, 480.0, 960.0, 1920.0, 3600.0, 3600.0] {
         request(&mut budget, &limits, now, now, Answer::failure(QUICK));
         let (seconds, reason) = wait(&budget, &limits, at(now));
-        assert!(reason == Reason::Backoff && (least..=least * 1.1).contains(&seconds), "{seconds} for {least}");
+        assert!(
+            reason == Reason::Backoff && (least..=least * 1.1).contains(&seconds),
+            "{seconds} for {least}"
+        );
         now += seconds.ceil() + 1.0;
     }
     request(&mut budget, &limits, now, now, Answer::inconclusive());

@@ -2,7 +2,9 @@ use http::{HeaderMap, HeaderName, StatusCode};
 use politebot_refusal::{Refusal, classify};
 
 fn judge(status: u16, header: &str, body: &str) -> Option<Refusal> {
-    let pair = header.split_once(": ").map(|(name, value)| (name.parse::<HeaderName>().unwrap(), value.parse().unwrap()));
+    let pair = header
+        .split_once(": ")
+        .map(|(name, value)| (name.parse::<HeaderName>().unwrap(), value.parse().unwrap()));
     classify(StatusCode::from_u16(status).unwrap(), &HeaderMap::from_iter(pair), body.as_bytes())
 }
 
@@ -16,31 +18,71 @@ fn every_vendor_is_recognised_and_named() {
     for (vendor, status, header, body) in [
         ("Cloudflare", 403, "cf-mitigated: challenge", ""),
         ("Cloudflare", 200, "CF-Mitigated: Challenge", ""),
-        ("Cloudflare", 503, "", "<title>Just a moment...</title><script>window._cf_chl_opt={}</script>"),
+        (
+            "Cloudflare",
+            503,
+            "",
+            "<title>Just a moment...</title><script>window._cf_chl_opt={}</script>",
+        ),
         ("Cloudflare rate limiting", 429, "", "error code: 1015"),
         ("Cloudflare", 403, "", "error code: 1020"),
         ("Cloudflare pay per crawl", 402, "crawler-price: USD 0.01", ""),
         ("AWS WAF", 202, "x-amzn-waf-action: challenge", ""),
         ("AWS WAF", 405, "x-amzn-waf-action: captcha", ""),
         ("Akamai", 403, "Server: AkamaiGHost", "<TITLE>Access Denied</TITLE>"),
-        ("Akamai", 403, "", "<p>Reference #18.1<p>https&#58;&#47;&#47;errors&#46;edgesuite&#46;net"),
+        (
+            "Akamai",
+            403,
+            "",
+            "<p>Reference #18.1<p>https&#58;&#47;&#47;errors&#46;edgesuite&#46;net",
+        ),
         ("Akamai", 200, "", r#"<div id="sec-if-cpt-container"></div>"#),
         ("DataDome", 403, "", "<script>var dd={'host':'geo.captcha-delivery.com'}</script>"),
         ("DataDome", 401, "x-dd-b: 2", ""),
         ("HUMAN", 403, "", r#"<div id="px-captcha"></div>"#),
-        ("Imperva", 200, "", "<html><body>Request unsuccessful. Incapsula incident ID: 1-2</body></html>"),
-        ("Imperva", 200, "", r#"<html><head><script src="/_Incapsula_Resource?a=1"></script><body></body></html>"#),
+        (
+            "Imperva",
+            200,
+            "",
+            "<html><body>Request unsuccessful. Incapsula incident ID: 1-2</body></html>",
+        ),
+        (
+            "Imperva",
+            200,
+            "",
+            r#"<html><head><script src="/_Incapsula_Resource?a=1"></script><body></body></html>"#,
+        ),
         ("Kasada", 429, "x-kpsdk-ct: abc", ""),
         ("Kasada", 429, "", r#"<script src="/1/2/ips.js?x=1"></script>"#),
         ("Vercel", 429, "x-vercel-mitigated: challenge", ""),
         ("Vercel", 403, "x-vercel-mitigated: deny", ""),
         ("Sucuri", 403, "X-Sucuri-Block: BNP005", ""),
         ("Sucuri", 200, "", "<title>Sucuri WebSite Firewall - Access Denied</title>"),
-        ("Sucuri", 307, "", "<title>You are being redirected...</title><script>sucuri_cloudproxy_js='';</script>"),
+        (
+            "Sucuri",
+            307,
+            "",
+            "<title>You are being redirected...</title><script>sucuri_cloudproxy_js='';</script>",
+        ),
         ("SiteGround", 202, "sg-captcha: challenge", ""),
-        ("SiteGround", 202, "", r#"<meta http-equiv="refresh" content="0;/.well-known/sgcaptcha/?r=%2F">"#),
-        ("Anubis", 200, "", &product_page(r#"<script id="anubis_challenge" type="application/json">{}</script>"#)),
-        ("Anubis", 200, "", r#"<title>Oh nein!</title><img src="/.within.website/x/cmd/anubis/static/img/no.webp">"#),
+        (
+            "SiteGround",
+            202,
+            "",
+            r#"<meta http-equiv="refresh" content="0;/.well-known/sgcaptcha/?r=%2F">"#,
+        ),
+        (
+            "Anubis",
+            200,
+            "",
+            &product_page(r#"<script id="anubis_challenge" type="application/json">{}</script>"#),
+        ),
+        (
+            "Anubis",
+            200,
+            "",
+            r#"<title>Oh nein!</title><img src="/.within.website/x/cmd/anubis/static/img/no.webp">"#,
+        ),
         ("Fastly", 200, "", r#"<title>Client Challenge</title><link href="/_fs-ch-1/styles.css">"#),
         ("Shopify", 302, "Location: https://shop.example/checkpoint?return_to=%2F", ""),
         ("Shopify", 302, "Location: /de/password", ""),
@@ -88,7 +130,13 @@ fn headers_of_protected_but_open_sites_are_no_refusal() {
     ] {
         assert_eq!(judge(200, header, &product_page("")), None, "{header}");
     }
-    for target in ["/products/password", "/password-managers", "https://not-queue-it.net/", "/p?c=red&e=1", "/a?next=/password"] {
+    for target in [
+        "/products/password",
+        "/password-managers",
+        "https://not-queue-it.net/",
+        "/p?c=red&e=1",
+        "/a?next=/password",
+    ] {
         assert_eq!(judge(301, &format!("Location: {target}"), ""), None, "{target}");
     }
 }
@@ -111,10 +159,13 @@ fn widgets_scripts_and_quotations_are_no_refusal() {
             }
         }
     }
-    let robots = "User-agent: *\nDisallow: /_Incapsula_Resource\nDisallow: /.well-known/sgcaptcha/\n";
+    let robots =
+        "User-agent: *\nDisallow: /_Incapsula_Resource\nDisallow: /.well-known/sgcaptcha/\n";
     assert_eq!(judge(200, "", robots), None);
-    let article = format!("<script>let post = '_cf_chl_opt'</script><p>{}</p>", "Many words. ".repeat(400));
+    let article =
+        format!("<script>let post = '_cf_chl_opt'</script><p>{}</p>", "Many words. ".repeat(400));
     assert_eq!(judge(200, "", &article), None);
-    let menu = format!("<script>'captcha-delivery.com'</script>{}", "<a href=/>Home</a>".repeat(11));
+    let menu =
+        format!("<script>'captcha-delivery.com'</script>{}", "<a href=/>Home</a>".repeat(11));
     assert_eq!(judge(200, "", &menu), None);
 }

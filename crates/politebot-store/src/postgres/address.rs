@@ -23,7 +23,9 @@ pub(super) fn shown(address: &str) -> String {
     // An `@` after a `?` is part of some password, and which one cannot be told.
     let (before_options, options) = address.split_once('?').unwrap_or((address, ""));
     match before_options.split_once("://") {
-        Some((_, rest)) if !options.contains('@') => format!("postgres://{}", rest.rsplit('@').next().unwrap_or("")),
+        Some((_, rest)) if !options.contains('@') => {
+            format!("postgres://{}", rest.rsplit('@').next().unwrap_or(""))
+        }
         _ => "postgres://...".to_owned(),
     }
 }
@@ -35,7 +37,9 @@ impl Address {
         for option in options.split('&').filter(|option| !option.is_empty()) {
             match option.split_once('=') {
                 Some(("sslmode", value)) => mode = value,
-                Some(("sslrootcert", value)) => root_file = Some(percent_decode_str(value).decode_utf8_lossy()),
+                Some(("sslrootcert", value)) => {
+                    root_file = Some(percent_decode_str(value).decode_utf8_lossy())
+                }
                 _ => others.push(option),
             }
         }
@@ -63,14 +67,18 @@ impl Address {
                 Some(certificates.map_err(|error| format!("sslrootcert {file}: {error}"))?)
             }
         };
-        Ok(Self { config, tls: MakeRustlsConnect::new(tls(roots).map_err(|error| error.to_string())?) })
+        Ok(Self {
+            config,
+            tls: MakeRustlsConnect::new(tls(roots).map_err(|error| error.to_string())?),
+        })
     }
 }
 
 fn tls(roots: Option<Vec<CertificateDer<'static>>>) -> Result<ClientConfig, rustls::Error> {
     let provider = rustls::crypto::aws_lc_rs::default_provider();
     let unverified = AnyCertificate(provider.signature_verification_algorithms);
-    let builder = ClientConfig::builder_with_provider(Arc::new(provider)).with_safe_default_protocol_versions()?;
+    let builder = ClientConfig::builder_with_provider(Arc::new(provider))
+        .with_safe_default_protocol_versions()?;
     let builder = match roots {
         Some(roots) => {
             let mut store = RootCertStore::empty();

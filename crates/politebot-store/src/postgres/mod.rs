@@ -48,10 +48,17 @@ impl Postgres {
         let unusable = |cause: String| Error::Unusable { place: place.clone(), cause };
         let address = Address::parse(address).map_err(unusable)?;
         let (runtime, alive) = start_runtime().map_err(|error| unusable(error.to_string()))?;
-        let pool = Pool { address, place: place.clone(), idle: Mutex::default(), slots: Semaphore::new(CONNECTIONS) };
+        let pool = Pool {
+            address,
+            place: place.clone(),
+            idle: Mutex::default(),
+            slots: Semaphore::new(CONNECTIONS),
+        };
         let store = Self { pool: Arc::new(pool), runtime, _alive: Arc::new(alive) };
         match store.call(|mut session| async move { Ok((session.migrate().await?, session)) })? {
-            found if found > MIGRATIONS.len() => Err(Error::Newer { place, found: found as u32, known: MIGRATIONS.len() as u32 }),
+            found if found > MIGRATIONS.len() => {
+                Err(Error::Newer { place, found: found as u32, known: MIGRATIONS.len() as u32 })
+            }
             _ => Ok(store),
         }
     }
@@ -75,7 +82,10 @@ impl Postgres {
             }
         });
         receiver.recv().unwrap_or_else(|_| {
-            Err(Error::Unavailable { place: self.pool.place.clone(), cause: format!("no answer within {CALL_TIMEOUT:?}") })
+            Err(Error::Unavailable {
+                place: self.pool.place.clone(),
+                cause: format!("no answer within {CALL_TIMEOUT:?}"),
+            })
         })
     }
 }
@@ -83,7 +93,9 @@ impl Postgres {
 fn start_runtime() -> std::io::Result<(Handle, oneshot::Sender<()>)> {
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let (handle, (alive, ended)) = (runtime.handle().clone(), oneshot::channel());
-    std::thread::Builder::new().name("politebot-postgres".into()).spawn(move || runtime.block_on(ended))?;
+    std::thread::Builder::new()
+        .name("politebot-postgres".into())
+        .spawn(move || runtime.block_on(ended))?;
     Ok((handle, alive))
 }
 
@@ -102,13 +114,19 @@ impl Pool {
 
     fn explain(&self, error: &tokio_postgres::Error) -> Error {
         let place = self.place.clone();
-        let cause = error.source().map_or_else(|| error.to_string(), |source| format!("{error}: {source}"));
+        let cause =
+            error.source().map_or_else(|| error.to_string(), |source| format!("{error}: {source}"));
         let io = error.source().and_then(|source| source.downcast_ref::<std::io::Error>());
         let passing = match error.code() {
             // A lost connection, a rolled-back transaction, a restart, too many clients, our own idle time-out.
-            Some(state) => ["08", "40", "57", "53300", "25P03"].iter().any(|class| state.code().starts_with(class)),
+            Some(state) => ["08", "40", "57", "53300", "25P03"]
+                .iter()
+                .any(|class| state.code().starts_with(class)),
             // rustls reports a bad certificate as invalid data.
-            None => error.is_closed() || io.is_some_and(|io| io.kind() != std::io::ErrorKind::InvalidData),
+            None => {
+                error.is_closed()
+                    || io.is_some_and(|io| io.kind() != std::io::ErrorKind::InvalidData)
+            }
         };
         if passing { Error::Unavailable { place, cause } } else { Error::Unusable { place, cause } }
     }
@@ -140,7 +158,9 @@ impl Store for Postgres {
 
     fn prune_log(&self, bot: &str, before: SystemTime) -> Result<u64, Error> {
         let bot = bot.to_owned();
-        self.call(move |mut session| async move { Ok((session.prune_log(&bot, before).await?, session)) })
+        self.call(move |mut session| async move {
+            Ok((session.prune_log(&bot, before).await?, session))
+        })
     }
 }
 

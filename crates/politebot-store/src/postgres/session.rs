@@ -59,11 +59,19 @@ impl Session {
         self.client.batch_execute(BEGIN).await?;
         let exists = self.query("SELECT to_regclass('politebot_format') IS NOT NULL", &[]).await?;
         if !exists[0].try_get::<_, bool>(0)? {
-            self.client.batch_execute("CREATE TABLE politebot_format AS SELECT 0 AS version").await?;
+            self.client
+                .batch_execute("CREATE TABLE politebot_format AS SELECT 0 AS version")
+                .await?;
         }
-        let found = self.client.query_one("SELECT version FROM politebot_format", &[]).await?.try_get::<_, i32>(0)?;
+        let found = self
+            .client
+            .query_one("SELECT version FROM politebot_format", &[])
+            .await?
+            .try_get::<_, i32>(0)?;
         for sql in MIGRATIONS.iter().skip(found as usize) {
-            self.client.batch_execute(&format!("{sql} UPDATE politebot_format SET version = version + 1")).await?;
+            self.client
+                .batch_execute(&format!("{sql} UPDATE politebot_format SET version = version + 1"))
+                .await?;
         }
         self.client.batch_execute("COMMIT").await?;
         Ok(found as usize)
@@ -78,30 +86,52 @@ impl Session {
     }
 
     pub(super) async fn commit(&mut self, changes: &[Change]) -> Result<Vec<bool>, Error> {
-        let keys: Vec<&[u8]> = changes.iter().flat_map(|change| &change.writes).map(|write| write.key.as_bytes()).collect();
+        let keys: Vec<&[u8]> = changes
+            .iter()
+            .flat_map(|change| &change.writes)
+            .map(|write| write.key.as_bytes())
+            .collect();
         self.client.batch_execute(BEGIN).await?;
         let rows = self.query(VERSIONS, &[&keys]).await?;
         let versions = rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?)));
-        let mut batch = Batch { versions: versions.collect::<Result<_, Error>>()?, ..Batch::default() };
+        let mut batch =
+            Batch { versions: versions.collect::<Result<_, Error>>()?, ..Batch::default() };
         let applied = changes.iter().map(|change| batch.add(change)).collect();
 
-        let deleted: Vec<&[u8]> = batch.values.iter().filter(|(_, value)| value.is_none()).map(|(key, _)| *key).collect();
-        let written = batch.values.iter().filter_map(|(key, value)| Some((*key, batch.versions[key], (*value)?)));
+        let deleted: Vec<&[u8]> =
+            batch.values.iter().filter(|(_, value)| value.is_none()).map(|(key, _)| *key).collect();
+        let written = batch
+            .values
+            .iter()
+            .filter_map(|(key, value)| Some((*key, batch.versions[key], (*value)?)));
         let (keys, versions, values): (Vec<_>, Vec<_>, Vec<_>) = written.collect();
-        let log = batch.log.values().map(|row| (row.id.micros, row.id.tag, &*row.site, &*row.bot, &*row.value));
-        let (micros, tags, sites, bots, entries): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) = log.collect();
-        self.query(WRITE, &[&deleted, &keys, &versions, &values, &micros, &tags, &sites, &bots, &entries]).await?;
+        let log = batch
+            .log
+            .values()
+            .map(|row| (row.id.micros, row.id.tag, &*row.site, &*row.bot, &*row.value));
+        let (micros, tags, sites, bots, entries): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+            log.collect();
+        self.query(
+            WRITE,
+            &[&deleted, &keys, &versions, &values, &micros, &tags, &sites, &bots, &entries],
+        )
+        .await?;
         self.client.batch_execute("COMMIT").await?;
         Ok(applied)
     }
 
-    pub(super) async fn scan(&mut self, prefix: &str, after: &str) -> Result<Vec<(String, Record)>, Error> {
+    pub(super) async fn scan(
+        &mut self,
+        prefix: &str,
+        after: &str,
+    ) -> Result<Vec<(String, Record)>, Error> {
         let sql = "SELECT version, value, key FROM (
                 SELECT *, sum(length(value)) OVER (ORDER BY key ROWS UNBOUNDED PRECEDING) - length(value) AS bytes_before
                 FROM politebot_records WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3
             ) AS page WHERE bytes_before < $4 ORDER BY key";
         let (from, to) = scan_bounds(prefix, after);
-        let rows = self.query(sql, &[&from, &to, &(SCAN_ROWS as i64), &(SCAN_BYTES as i64)]).await?;
+        let rows =
+            self.query(sql, &[&from, &to, &(SCAN_ROWS as i64), &(SCAN_BYTES as i64)]).await?;
         let keyed = |row: &Row| {
             let key = String::from_utf8_lossy(row.try_get(2)?).into_owned();
             Ok(record(row)?.map(|record| (key, record)))
@@ -114,7 +144,12 @@ impl Session {
             WHERE (micros, tag) > ($1, $2) AND (micros, tag) <= ($3, $4) AND (cardinality($5::text[]) = 0 OR site = ANY($5))
             ORDER BY micros, tag LIMIT $6";
         let LogQuery { after, until, sites } = query;
-        let rows = self.query(sql, &[&after.micros, &after.tag, &until.micros, &until.tag, sites, &(SCAN_ROWS as i64)]).await?;
+        let rows = self
+            .query(
+                sql,
+                &[&after.micros, &after.tag, &until.micros, &until.tag, sites, &(SCAN_ROWS as i64)],
+            )
+            .await?;
         let log_row = |row: &Row| {
             let id = LogId { micros: row.try_get(0)?, tag: row.try_get(1)? };
             Ok(LogRow { id, site: row.try_get(2)?, bot: row.try_get(3)?, value: row.try_get(4)? })
@@ -129,7 +164,11 @@ impl Session {
         self.client.execute_typed(sql, &[(&before, Type::INT8), (&bot, Type::TEXT)]).await
     }
 
-    async fn query(&mut self, sql: &'static str, values: &[&(dyn ToSql + Sync)]) -> Result<Vec<Row>, Error> {
+    async fn query(
+        &mut self,
+        sql: &'static str,
+        values: &[&(dyn ToSql + Sync)],
+    ) -> Result<Vec<Row>, Error> {
         if !self.statements.contains_key(sql) {
             self.statements.insert(sql, self.client.prepare(sql).await?);
         }
@@ -152,7 +191,11 @@ struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     fn add(&mut self, change: &'a Change) -> bool {
-        let version_of = |key: &str| Ok::<_, Infallible>(self.versions.get(key.as_bytes()).map_or(0, |&version| version as u64));
+        let version_of = |key: &str| {
+            Ok::<_, Infallible>(
+                self.versions.get(key.as_bytes()).map_or(0, |&version| version as u64),
+            )
+        };
         if change.holds(version_of) != Ok(true) {
             return false;
         }

@@ -35,11 +35,17 @@ fn postgres_checks_certificates_when_asked_and_never_shows_the_password() {
     let root = database.certificate().display().to_string();
     let store = connect(&format!("sslmode=verify-full&sslrootcert={root}")).unwrap();
     connect("sslmode=require").unwrap();
-    assert_eq!(database.execute("SELECT bool_and(ssl) FROM pg_stat_ssl WHERE pid <> pg_backend_pid()"), "t");
+    assert_eq!(
+        database.execute("SELECT bool_and(ssl) FROM pg_stat_ssl WHERE pid <> pg_backend_pid()"),
+        "t"
+    );
 
     let untrusted = connect("sslmode=verify-full").unwrap_err();
-    let wrong = Postgres::connect(&database.address().replace(Database::PASSWORD, "mistyped")).unwrap_err();
-    assert!(untrusted.to_string().contains("certificate") && wrong.to_string().contains("password"));
+    let wrong =
+        Postgres::connect(&database.address().replace(Database::PASSWORD, "mistyped")).unwrap_err();
+    assert!(
+        untrusted.to_string().contains("certificate") && wrong.to_string().contains("password")
+    );
     assert!(!untrusted.is_transient() && !wrong.is_transient());
     let shown = format!("{store:?} {untrusted} {untrusted:?} {wrong} {wrong:?}");
     assert!(!shown.contains(Database::PASSWORD) && !shown.contains("mistyped"), "{shown}");
@@ -54,6 +60,9 @@ fn a_malformed_address_shows_no_password() {
         "password=hunter2 nonsense",
     ] {
         let error = Postgres::connect(address).unwrap_err();
-        assert!(!error.is_transient() && !format!("{error} {error:?}").contains("hunter2"), "{error}");
+        assert!(
+            !error.is_transient() && !format!("{error} {error:?}").contains("hunter2"),
+            "{error}"
+        );
     }
 }

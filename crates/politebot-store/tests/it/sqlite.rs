@@ -10,7 +10,8 @@ fn sqlite_conforms() {
 fn many_may_create_the_state_at_once() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("state.db");
-    let write = || Sqlite::open(&path).unwrap().commit(&[Change::default().put("key", vec![])]).unwrap();
+    let write =
+        || Sqlite::open(&path).unwrap().commit(&[Change::default().put("key", vec![])]).unwrap();
     std::thread::scope(|scope| drop([(); 8].map(|()| scope.spawn(write))));
     assert_eq!(Sqlite::open(&path).unwrap().get("key").unwrap().unwrap().version, 8);
 }
@@ -29,7 +30,9 @@ fn a_file_that_is_not_our_state_is_refused_and_left_alone() {
         assert!(std::fs::read(&path).unwrap() == bytes && error.to_string().contains("state.db"));
         error
     };
-    let with_header = |offset: usize, value: u32| [&good[..offset], &value.to_be_bytes(), &good[offset + 4..]].concat();
+    let with_header = |offset: usize, value: u32| {
+        [&good[..offset], &value.to_be_bytes(), &good[offset + 4..]].concat()
+    };
 
     assert!(matches!(refusal(b"not a database, but long enough".repeat(9)), Error::Damaged { .. }));
     assert!(matches!(refusal(good[..good.len() / 2].to_vec()), Error::Damaged { .. }));
