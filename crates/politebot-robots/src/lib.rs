@@ -10,6 +10,7 @@ mod pace;
 mod pattern;
 mod robots;
 mod rules;
+mod scan;
 mod signals;
 mod trie;
 mod window;

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use encoding_rs::Encoding;
 
+use crate::scan;
+
 /// How much of a file is read: 500 KiB, as RFC 9309 requires at least.
 ///
 /// A longer body is cut at the last line end within the limit. If you stop the download yourself,
@@ -18,7 +20,9 @@ const MAX_QUOTED_CHARS: usize = 2048;
 ///
 /// Control characters are replaced, and at most 2,048 characters are kept.
 pub fn line_text(body: &[u8], line: u32) -> Option<String> {
-    Lines::new(&readable(body)).find(|&(number, _)| number == line).map(|(_, text)| printable(text))
+    Lines::new(&readable(body))
+        .find(|found| found.number == line)
+        .map(|found| printable(found.text))
 }
 
 /// A site's text without anything that a terminal or a log would act on.
@@ -53,7 +57,31 @@ pub(crate) fn readable(body: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-/// Numbered lines, ended by CR, LF or both.
+pub(crate) struct Line<'a> {
+    pub(crate) number: u32,
+    pub(crate) text: &'a [u8],
+    pub(crate) key: Option<Key>,
+    /// What follows the key.
+    pub(crate) rest: &'a [u8],
+    /// The same, and all the text after it, for [`scan`].
+    pub(crate) onward: &'a [u8],
+}
+
+impl<'a> Line<'a> {
+    /// What follows the key, without its comment and the space around it.
+    #[inline(always)]
+    pub(crate) fn value(&self) -> &'a [u8] {
+        let len = scan::position::<32>(self.onward, |bytes| {
+            bytes.are(b'#') | bytes.are(b'\n') | bytes.are(b'\r')
+        });
+        match &self.onward[..len] {
+            value @ ([b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~']) => value,
+            value => trimmed(value),
+        }
+    }
+}
+
+/// The lines of a file, ended by CR, LF or both.
 pub(crate) struct Lines<'a> {
     rest: &'a [u8],
     number: u32,
@@ -66,21 +94,26 @@ impl<'a> Lines<'a> {
 }
 
 impl<'a> Iterator for Lines<'a> {
-    type Item = (u32, &'a [u8]);
+    type Item = Line<'a>;
 
-    #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.rest.is_empty() {
-            return None;
-        }
-        let end = memchr::memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len());
-        let (line, rest) = self.rest.split_at(end);
-        self.rest = match rest {
+    #[inline(always)]
+    fn next(&mut self) -> Option<Line<'a>> {
+        let all = Some(self.rest).filter(|rest| !rest.is_empty())?;
+        let (text, after) =
+            all.split_at(scan::position::<64>(all, |bytes| bytes.are(b'\n') | bytes.are(b'\r')));
+        self.rest = match after {
             [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => rest,
-            [] => rest,
+            [] => after,
         };
         self.number += 1;
-        Some((self.number, line))
+        let (key, start) = match text {
+            [] | [b'#', ..] => None,
+            _ => usual_key(text).or_else(|| unusual_key(text)),
+        }
+        .map_or((None, 0), |(key, len)| {
+            (Some(key), len + usize::from(text.get(len) == Some(&b' ')))
+        });
+        Some(Line { number: self.number, text, key, rest: &text[start..], onward: &all[start..] })
     }
 }
 
@@ -154,39 +187,35 @@ impl Key {
     }
 }
 
-/// A line's key, and all that follows its separator. See [`value`].
-#[inline]
-pub(crate) fn record(line: &[u8]) -> Option<(Key, &[u8])> {
-    if let Some(rest) = line.strip_prefix(b"Disallow:") {
-        Some((Key::Disallow, rest))
-    } else if let Some(rest) = line.strip_prefix(b"User-agent:") {
-        Some((Key::UserAgent, rest))
-    } else if let Some(rest) = line.strip_prefix(b"Allow:") {
-        Some((Key::Allow, rest))
-    } else if let Some(rest) = line.strip_prefix(b"Sitemap:") {
-        Some((Key::Sitemap, rest))
-    } else if let [] | [b'#', ..] = line {
-        None
-    } else {
-        loose_record(line)
-    }
+/// A line's key, and its length with the colon.
+#[inline(always)]
+fn usual_key(line: &[u8]) -> Option<(Key, usize)> {
+    let (initial, tail) = line.split_first()?;
+    let spelled = |key, letter: u8, rest: &[u8]| {
+        (tail.starts_with(rest) && initial | 0x20 == letter).then_some((key, 1 + rest.len()))
+    };
+    spelled(Key::Disallow, b'd', b"isallow:")
+        .or_else(|| spelled(Key::UserAgent, b'u', b"ser-agent:"))
+        .or_else(|| spelled(Key::Allow, b'a', b"llow:"))
+        .or_else(|| spelled(Key::Sitemap, b's', b"itemap:"))
+        .or_else(|| spelled(Key::UserAgent, b'u', b"ser-Agent:"))
 }
 
-fn loose_record(line: &[u8]) -> Option<(Key, &[u8])> {
-    let by_colon = line.iter().position(|&b| b == b':');
-    by_colon.and_then(|at| Some((Key::spelled(&line[..at])?, &line[at + 1..]))).or_else(|| {
+fn unusual_key(line: &[u8]) -> Option<(Key, usize)> {
+    let by_colon =
+        memchr::memchr(b':', line).and_then(|at| Some((Key::spelled(&line[..at])?, at + 1)));
+    by_colon.or_else(|| {
         // Two words are a record whose colon was forgotten; more are prose.
-        let mut words = value(line).split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-        match (words.next(), words.next(), words.next()) {
-            (Some(key), Some(value), None) => Some((Key::spelled(key)?, value)),
-            _ => None,
-        }
+        let text = line.trim_ascii_start();
+        let (word, rest) = text.split_at(text.iter().position(u8::is_ascii_whitespace)?);
+        let (key, value) = (Key::spelled(word)?, trimmed(rest.split(|&byte| byte == b'#').next()?));
+        (!value.is_empty() && !value.iter().any(u8::is_ascii_whitespace))
+            .then_some((key, line.len() - rest.len()))
     })
 }
 
-/// What follows a key, without its comment and the space around it.
-pub(crate) fn value(rest: &[u8]) -> &[u8] {
-    let mut value = rest[..memchr::memchr(b'#', rest).unwrap_or(rest.len())].trim_ascii();
+fn trimmed(text: &[u8]) -> &[u8] {
+    let mut value = text.trim_ascii();
     // Text pasted from a web page brings these along.
     while let Some(inner) =
         value.strip_prefix(NO_BREAK_SPACE).or_else(|| value.strip_suffix(NO_BREAK_SPACE))

@@ -81,11 +81,12 @@ pub fn lint(body: &[u8]) -> Vec<Warning> {
     // The last line that looks as if it ended the group, and the agent lines that come after such lines.
     let (mut divider, mut joined) = (None, Vec::new());
 
-    for (line, written) in Lines::new(&text) {
+    for found in Lines::new(&text) {
+        let (line, written, key, value) = (found.number, found.text, found.key, found.value());
         last_line = line;
         let mut warn = |problem| warnings.push(Warning { line, problem });
-        let Some((key, rest)) = lines::record(written) else {
-            if !is_html && !lines::value(written).is_empty() {
+        let Some(key) = key else {
+            if !is_html && !value.is_empty() {
                 warn(Problem::Unknown);
             }
             continue;
@@ -94,7 +95,7 @@ pub fn lint(body: &[u8]) -> Vec<Warning> {
         if key != Key::Foreign && !spelled.eq_ignore_ascii_case(key.name().as_bytes()) {
             warn(Problem::Misspelled(key.name()));
         }
-        if let Some(problem) = value_problem(key, &String::from_utf8_lossy(lines::value(rest))) {
+        if let Some(problem) = value_problem(key, &String::from_utf8_lossy(value)) {
             warn(problem);
         }
         match key {

@@ -6,41 +6,37 @@
 
 use std::borrow::Cow;
 
+use wide::i8x16;
+
+use crate::scan::{self, Bytes};
+
 pub(crate) const ANY: u8 = b'*';
 pub(crate) const END: u8 = b'$';
 const LITERAL_STAR: u8 = 1;
 const LITERAL_DOLLAR: u8 = 2;
 
-const FOREIGN: u8 = 1;
-const STAR: u8 = 2;
-const SPECIAL: u8 = 4;
-
-static CLASS: [u8; 256] = {
-    let mut classes = [0; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        classes[byte] = match byte as u8 {
-            ANY => STAR,
-            END | b'%' | b'#' => SPECIAL,
-            ..=b' ' | 0x7F.. | b'"' | b'<' | b'>' | b'\\' | b'^' | b'`' | b'{' | b'|' | b'}' => {
-                FOREIGN
-            }
-            _ => 0,
-        };
-        byte += 1;
-    }
-    classes
-};
-
-#[inline]
-fn classes(text: &[u8]) -> u8 {
-    text.iter().fold(0, |seen, &byte| seen | CLASS[usize::from(byte)])
+/// The bytes that may need another spelling, in a pattern and in a path.
+#[inline(always)]
+fn special(bytes: Bytes) -> i8x16 {
+    // Below `&` lie space, `"`, `#`, `$` and `%`.
+    let outside = bytes.are_outside(b'&', b'z') & !(bytes.are(b'!') | bytes.are(b'~'));
+    outside
+        | bytes.are(b'<')
+        | bytes.are(b'>')
+        | bytes.are(b'\\')
+        | bytes.are(b'^')
+        | bytes.are(b'`')
 }
 
-/// Whether a pattern is in normal form as it stands, with no comment or space to remove.
+/// How much of `text` is a pattern in normal form, with no comment, space or line end in it.
+#[inline(always)]
+pub(crate) fn plain_pattern_len(text: &[u8]) -> usize {
+    scan::position::<32>(text, special)
+}
+
 #[inline]
-pub(crate) fn is_normal_pattern(text: &[u8]) -> bool {
-    classes(text) & !STAR == 0
+fn plain_path_len(text: &[u8]) -> usize {
+    scan::position::<16>(text, |bytes| special(bytes) | bytes.are(ANY))
 }
 
 pub(crate) fn push_pattern(out: &mut Vec<u8>, pattern: &[u8]) {
@@ -56,7 +52,7 @@ pub(crate) fn path(address: &str) -> Cow<'_, [u8]> {
         path @ [b'/', ..] => path,
         url => after_host(url),
     };
-    if path.starts_with(b"/") && classes(path) == 0 {
+    if path.starts_with(b"/") && plain_path_len(path) == path.len() {
         return Cow::Borrowed(path);
     }
     let mut out = Vec::with_capacity(path.len() + 8);
@@ -75,8 +71,8 @@ fn after_host(url: &[u8]) -> &[u8] {
 }
 
 fn push(out: &mut Vec<u8>, mut text: &[u8], star: u8) {
-    loop {
-        let plain = text.iter().take_while(|&&byte| CLASS[usize::from(byte)] == 0).count();
+    while !text.is_empty() {
+        let plain = plain_path_len(text);
         out.extend_from_slice(&text[..plain]);
         let [byte, rest @ ..] = &text[plain..] else { return };
         text = rest;

@@ -76,12 +76,22 @@ fn matches_after_star(pattern: &[u8], mut path: &[u8]) -> bool {
         }
     }
     for literal in literals.filter(|literal| !literal.is_empty()) {
-        match memchr::memmem::find(path, literal) {
+        match find(path, literal) {
             Some(at) => path = &path[at + literal.len()..],
             None => return false,
         }
     }
     true
+}
+
+#[inline]
+fn find(path: &[u8], literal: &[u8]) -> Option<usize> {
+    // Setting up a linear search costs more than a plain one does on a path of usual length.
+    if path.len() > 96 {
+        return memchr::memmem::find(path, literal);
+    }
+    path.windows(literal.len())
+        .position(|window| window[0] == literal[0] && common_len(window, literal) == literal.len())
 }
 
 #[inline]

@@ -17,8 +17,8 @@ use crate::{DailyWindow, normal};
 #[derive(Debug, Default)]
 pub struct Robots {
     rules: Rules,
-    /// One address a line.
-    sitemaps: String,
+    /// One address a line, in UTF-8.
+    sitemaps: Vec<u8>,
     crawl_delay: Option<Duration>,
     rare: Option<Box<Rare>>,
 }
@@ -67,17 +67,17 @@ impl Robots {
         let (mut group, mut run) = (Audience::Others, Audience::WholeFile);
         let (mut group_ended, mut run_ended) = (true, true);
 
-        for (number, line) in Lines::new(&text) {
-            let Some((key, rest)) = lines::record(line) else { continue };
+        for line in Lines::new(&text) {
+            let Some(key) = line.key else { continue };
             match key {
                 Key::Allow | Key::Disallow => {
                     (group_ended, run_ended) = (true, true);
                     if group == closest {
-                        robots.rules.push(rest, key == Key::Allow, number, text.len());
+                        robots.rules.push(&line, key == Key::Allow);
                     }
                 }
                 Key::UserAgent => {
-                    let audience = match lines::value(rest) {
+                    let audience = match line.value() {
                         agent if token.is_named_by(agent) => Audience::Named,
                         agent if is_everyone(agent) => Audience::Everyone,
                         _ => Audience::Others,
@@ -90,12 +90,12 @@ impl Robots {
                         robots.rules.clear();
                     }
                 }
-                Key::Sitemap => robots.add_sitemap(lines::value(rest)),
+                Key::Sitemap => robots.add_sitemap(line.value()),
                 Key::Foreign => {}
                 _ => {
                     run_ended |= key.is_term();
                     if run >= closest || key == Key::License {
-                        terms.push((run, key, rest, number));
+                        terms.push((run, key, line.value(), line.number));
                     }
                 }
             }
@@ -103,9 +103,9 @@ impl Robots {
 
         // The License line's guide calls it global, so any will do if none is meant for this bot.
         let licensed = terms.iter().any(|&(run, key, ..)| key == Key::License && run >= closest);
-        for (run, key, rest, number) in terms {
+        for (run, key, value, number) in terms {
             if run >= closest || (key == Key::License && !licensed) {
-                robots.add_term(key, &String::from_utf8_lossy(lines::value(rest)), number);
+                robots.add_term(key, &String::from_utf8_lossy(value), number);
             }
         }
         robots.rules.shrink();
@@ -115,11 +115,13 @@ impl Robots {
     fn add_sitemap(&mut self, address: &[u8]) {
         if !address.is_empty() {
             self.sitemaps.reserve(address.len() + 1);
-            match str::from_utf8(address) {
-                Ok(address) => self.sitemaps.push_str(address),
-                Err(_) => self.sitemaps.push_str(&String::from_utf8_lossy(address)),
+            match address.is_ascii() {
+                true => self.sitemaps.extend_from_slice(address),
+                false => {
+                    self.sitemaps.extend_from_slice(String::from_utf8_lossy(address).as_bytes())
+                }
             }
-            self.sitemaps.push('\n');
+            self.sitemaps.push(b'\n');
         }
     }
 
@@ -172,7 +174,10 @@ impl Robots {
     /// another host.
     pub fn sitemaps(&self) -> impl Iterator<Item = &str> {
         let mut seen = HashSet::new();
-        self.sitemaps.lines().filter(move |address| seen.insert(*address))
+        str::from_utf8(&self.sitemaps)
+            .unwrap_or_default()
+            .lines()
+            .filter(move |address| seen.insert(*address))
     }
 
     /// What the Content-Signal, Content-Usage and License lines say about an address.

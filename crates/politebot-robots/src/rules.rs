@@ -5,13 +5,19 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use crate::lines::Line;
+use crate::normal::{self, ANY, END};
+use crate::pattern;
 use crate::trie::Trie;
-use crate::{lines, normal, pattern};
 
 /// By then, reading every rule for each check has cost about as much as an index does.
 const CHECKS_BEFORE_INDEX: u32 = 16;
 /// So few rules are read faster than an index is.
 const FEW_RULES: usize = 4;
+/// So many are indexed at the second check.
+const MANY_RULES: usize = 4096;
+/// Giving back less than this is not worth the allocator's time.
+const SLACK_BYTES: usize = 400;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rule {
@@ -19,6 +25,8 @@ pub(crate) struct Rule {
     len: u32,
     pub(crate) line: u32,
     pub(crate) allow: bool,
+    /// The byte that a matching path has after its first slash, or 0 if that is open.
+    initial: u8,
 }
 
 impl Rule {
@@ -29,6 +37,13 @@ impl Rule {
     /// The longest rule decides, Allow takes ties, and the first of equals is quoted.
     pub(crate) fn rank(&self) -> impl Ord + use<> {
         (self.len, self.allow, Reverse(self.line))
+    }
+
+    #[inline]
+    pub(crate) fn offer_to<'a>(&'a self, best: &mut Option<&'a Self>) {
+        if best.is_none_or(|best| self.rank() > best.rank()) {
+            *best = Some(self);
+        }
     }
 }
 
@@ -42,31 +57,36 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
-    /// Adds the rule in `rest`, all that follows the key, from a file of `file_len` bytes.
     #[inline]
-    pub(crate) fn push(&mut self, rest: &[u8], allow: bool, line: u32, file_len: usize) {
-        let written = rest.strip_prefix(b" ").unwrap_or(rest);
-        let is_normal = normal::is_normal_pattern(written);
-        let pattern = if is_normal { written } else { lines::value(rest) };
-        if !matches!(pattern, [b'/' | b'*', ..]) {
-            return;
-        }
+    pub(crate) fn push(&mut self, line: &Line<'_>, allow: bool) {
+        const SHORT: usize = 48;
         if self.rules.capacity() == 0 {
-            self.text = Vec::with_capacity(file_len);
-            self.rules = Vec::with_capacity(file_len / 20);
+            self.text = Vec::with_capacity(line.onward.len());
+            self.rules = Vec::with_capacity(line.onward.len() / 20 + 1);
         }
-        let start = self.text.len();
-        if is_normal {
-            self.text.extend_from_slice(pattern);
-        } else {
-            normal::push_pattern(&mut self.text, pattern);
+        let (start, plain) = (self.text.len(), normal::plain_pattern_len(line.onward));
+        // A copy of fixed length needs no branches.
+        match line.onward.first_chunk::<SHORT>().filter(|_| plain <= SHORT) {
+            Some(short) => self.text.extend_from_slice(short),
+            None => self.text.extend_from_slice(&line.onward[..plain]),
         }
-        self.rules.push(Rule {
-            start: start as u32,
-            len: (self.text.len() - start) as u32,
-            line,
-            allow,
-        });
+        self.text.truncate(start + plain);
+        if plain < line.rest.len() {
+            normal::push_pattern(&mut self.text, &line.value()[plain..]);
+        }
+        let pattern = &self.text[start..];
+        let initial =
+            pattern.get(1).filter(|&&byte| (pattern[0] == b'/') & (byte != ANY) & (byte != END));
+        if !pattern.is_empty() {
+            let (start, len) = (start as u32, pattern.len() as u32);
+            self.rules.push(Rule {
+                start,
+                len,
+                line: line.number,
+                allow,
+                initial: initial.copied().unwrap_or(0),
+            });
+        }
     }
 
     pub(crate) fn clear(&mut self) {
@@ -75,8 +95,13 @@ impl Rules {
     }
 
     pub(crate) fn shrink(&mut self) {
-        self.text.shrink_to_fit();
-        self.rules.shrink_to_fit();
+        fn shrink<T>(buffer: &mut Vec<T>) {
+            if (buffer.capacity() - buffer.len()) * size_of::<T>() > SLACK_BYTES {
+                buffer.shrink_to_fit();
+            }
+        }
+        shrink(&mut self.text);
+        shrink(&mut self.rules);
     }
 
     /// The rule that decides a path in normal form.
@@ -85,9 +110,15 @@ impl Rules {
         if let Some(Ok(found)) = self.index().map(|trie| trie.best(&self.text, &self.rules, path)) {
             return found;
         }
-        let matching =
-            self.rules.iter().filter(|rule| pattern::matches(&self.text[rule.span()], path));
-        matching.max_by_key(|rule| rule.rank())
+        let (mut best, initial) = (None, path.get(1).copied().unwrap_or(0));
+        for rule in &self.rules {
+            if (rule.initial == 0) | (rule.initial == initial)
+                && pattern::matches(&self.text[rule.span()], path)
+            {
+                rule.offer_to(&mut best);
+            }
+        }
+        best
     }
 
     #[inline]
@@ -95,8 +126,8 @@ impl Rules {
         if let Some(trie) = self.index.get() {
             return Some(trie);
         }
-        let pays = self.rules.len() > FEW_RULES
-            && self.checks.fetch_add(1, Relaxed) >= CHECKS_BEFORE_INDEX;
+        let patience = if self.rules.len() < MANY_RULES { CHECKS_BEFORE_INDEX } else { 1 };
+        let pays = self.rules.len() > FEW_RULES && self.checks.fetch_add(1, Relaxed) >= patience;
         pays.then(|| &**self.index.get_or_init(|| Box::new(Trie::new(&self.text, &self.rules))))
     }
 }

@@ -240,10 +240,8 @@ impl<'s> Search<'s, '_> {
 
     #[inline]
     fn offer(&mut self, id: u32) {
-        if let Some(rule) = self.rules.get(id as usize)
-            && self.best.is_none_or(|best| rule.rank() > best.rank())
-        {
-            self.best = Some(rule);
+        if let Some(rule) = self.rules.get(id as usize) {
+            rule.offer_to(&mut self.best);
         }
     }
 

@@ -57,19 +57,21 @@ impl Directive {
         while let Some(mut part) = parts.next() {
             while let Some((name, argument)) = part.split_once(':') {
                 let (name, argument) = (name.trim_end(), argument.trim_start());
-                let (word, after_word) = argument.split_once(' ').unwrap_or((argument, ""));
                 let (before, name) = name.rsplit_once(' ').unwrap_or(("", name));
                 Self::flags(before).filter(|_| for_us).for_each(&mut found);
                 let directive;
                 (directive, part) = match name.to_ascii_lowercase().as_str() {
-                    "max-snippet" => (word.parse().ok().map(Self::MaxSnippet), after_word),
-                    "max-video-preview" => {
-                        (word.parse().ok().map(Self::MaxVideoPreview), after_word)
+                    name @ ("max-snippet" | "max-video-preview" | "max-image-preview") => {
+                        let (word, after_word) = argument.split_once(' ').unwrap_or((argument, ""));
+                        let directive = match name {
+                            "max-snippet" => word.parse().ok().map(Self::MaxSnippet),
+                            "max-video-preview" => word.parse().ok().map(Self::MaxVideoPreview),
+                            _ => Some(Self::MaxImagePreview(
+                                printable(word.as_bytes()).to_lowercase(),
+                            )),
+                        };
+                        (directive, after_word)
                     }
-                    "max-image-preview" => (
-                        Some(Self::MaxImagePreview(printable(word.as_bytes()).to_lowercase())),
-                        after_word,
-                    ),
                     "unavailable_after" => {
                         // The date may hold a comma after its weekday.
                         let rest =

@@ -63,13 +63,17 @@ fn corpus_real_files_agree_with_google() {
     let (mut same, mut total) = (0, 0);
     for case in rows(&fs::read_to_string(corpus("real-checks.jsonl")).unwrap()) {
         let body = fs::read(corpus("real").join(text(&case, "file"))).unwrap();
+        // The first few checks of a file read every rule, and the rest use its index.
+        let robots = parse(&body);
         assert!(lint(&body).is_sorted_by_key(|warning| warning.line));
         for (path, google) in
             case["paths"].as_array().unwrap().iter().zip(text(&case, "google_allows").chars())
         {
-            let verdict =
-                check(&parse(&body), &format!("https://example.com{}", path.as_str().unwrap()));
-            let quoted = verdict.line.map(|line| line_text(&body, line).unwrap());
+            let verdict = robots.check(&format!("https://example.com{}", path.as_str().unwrap()));
+            let quoted = verdict
+                .line
+                .filter(|_| !verdict.allowed)
+                .map(|line| line_text(&body, line).unwrap());
             assert!(verdict.allowed || quoted.is_some());
             total += 1;
             if verdict.allowed == (google == '1') {

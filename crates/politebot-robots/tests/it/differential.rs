@@ -71,6 +71,19 @@ proptest! {
         prop_assert_eq!(Pattern::new(&rule).matches(&escape(&path)), plain);
     }
 
+    /// Lines are scanned in fixed windows, so no length and no byte may be special to them.
+    #[test]
+    fn a_rule_of_any_length_matches_its_own_escaped_path(
+        rule in "/[a-z]{0,90}[!-\"&-)+-~é]{0,3}[a-z]{0,40}",
+        ending in "( | # why|\t)?(\r?\n#{0,70})?",
+    ) {
+        let keep = |byte: u8| byte.is_ascii() && !b"\"<>\\^`{|}a~".contains(&byte);
+        let escape = |byte| if keep(byte) { char::from(byte).to_string() } else { format!("%{byte:02x}") };
+        let robots = parse(format!("User-agent: *\nDisallow: {rule}{ending}"));
+        prop_assert!(!robots.check(&rule).allowed && !robots.check(&rule.bytes().map(escape).collect::<String>()).allowed);
+        prop_assert!(rule == "/" || robots.check(&rule[..rule.floor_char_boundary(rule.len() - 1)]).allowed);
+    }
+
     #[test]
     fn any_bytes_give_denials_that_can_be_quoted(
         parts in vec(prop_oneof![
