@@ -10,7 +10,7 @@ const EPOCH: Date = Date::constant(1970, 1, 1);
 
 /// Microseconds since 1970, and how much of them was written.
 pub(crate) fn parse(text: &str) -> Option<(i64, Precision)> {
-    numeric(text.as_bytes()).or_else(|| unix_time(text)).or_else(|| worded(text))
+    unix_time(text).or_else(|| numeric(text.as_bytes())).or_else(|| worded(text))
 }
 
 /// W3C Datetime and its misspellings. Of dates with the year last, only `31.12.2026` has one meaning.

@@ -35,6 +35,13 @@ enum Role {
     Ignored,
 }
 
+/// What a piece of markup completes.
+pub(crate) enum Step {
+    Onward,
+    Entry,
+    End,
+}
+
 /// Follows the open elements, and collects the entry among them.
 #[derive(Default)]
 pub(crate) struct Outline {
@@ -64,15 +71,15 @@ impl Outline {
         )
     }
 
-    /// Some indexes put the address here, with no `loc` around it.
+    /// Some indexes put the address right in the entry, with no `loc` around it.
     #[inline]
-    pub(crate) fn is_right_in_entry(&self) -> bool {
-        matches!(self.open.last(), Some((Role::Entry, _)))
+    pub(crate) fn wants_text(&self) -> bool {
+        !matches!(self.open.last(), None | Some((Role::Container | Role::Ignored, _)))
     }
 
     #[inline]
     pub(crate) fn add_text(&mut self, text: &str) -> Result<(), Error> {
-        if self.is_in_field() || self.is_right_in_entry() {
+        if self.wants_text() {
             self.text.push_str(text);
         }
         check_field(&self.text)
@@ -87,8 +94,11 @@ impl Outline {
                     self.format = Some(format);
                     Role::Container
                 }
-                // Caches and CDNs append comments and scripts.
-                None if self.has_begun() => return Ok(()),
+                // Generators append entries after the root; caches and CDNs append scripts.
+                None if self.has_begun() => match self.role_in_container(name, record) {
+                    Role::Entry => Role::Entry,
+                    _ => return Ok(()),
+                },
                 None => return Err(not_a_root(name)),
             },
             Some((Role::Container, _)) => self.role_in_container(name, record),
@@ -113,8 +123,10 @@ impl Outline {
         let (prefix, local) = split(name);
         let is = |known: &str| local.eq_ignore_ascii_case(known);
         record.kind = match self.format {
-            Some(Format::Urlset) if is("url") => Kind::Page,
-            Some(Format::Urlset | Format::Index) if is("sitemap") || is("url") => Kind::Sitemap,
+            Some(Format::Urlset) if is("url") || name == "loc" => Kind::Page,
+            Some(Format::Urlset | Format::Index) if is("sitemap") || is("url") || name == "loc" => {
+                Kind::Sitemap
+            }
             Some(Format::Rss) if is("item") => Kind::Page,
             Some(Format::Atom) if is("entry") => Kind::Page,
             _ => return Role::Container,
@@ -152,18 +164,17 @@ impl Outline {
         })
     }
 
-    /// Returns whether this completes an entry with an address.
     #[inline]
-    pub(crate) fn end(&mut self, name: &str, record: &mut Record) -> Result<bool, Error> {
+    pub(crate) fn end(&mut self, name: &str, record: &mut Record) -> Result<Step, Error> {
         let closed = fingerprint(name);
         let role = match self.open.last() {
-            None => return Ok(false),
+            None => return Ok(Step::Onward),
             Some(&(role, open)) if open == closed => role,
-            Some(_) => return self.end_out_of_turn(name, closed).map(|()| false),
+            Some(_) => return self.end_out_of_turn(name, closed).map(|()| Step::Onward),
         };
         self.open.pop();
         match role {
-            Role::Container | Role::Ignored => return Ok(false),
+            Role::Container | Role::Ignored => return Ok(Step::Onward),
             Role::Loc if record.loc.is_empty() => record.loc.push_str(self.text.trim()),
             Role::Date => record.lastmod = Lastmod::parse(&self.text).or(record.lastmod),
             Role::SpareDate if record.lastmod.is_none() => {
@@ -175,12 +186,12 @@ impl Outline {
                 if record.loc.is_empty() {
                     record.loc.push_str(&self.spare_loc);
                 }
-                return Ok(!record.loc.is_empty());
+                return Ok(if record.loc.is_empty() { Step::Onward } else { Step::Entry });
             }
             Role::Loc | Role::SpareDate => {}
         }
         self.text.clear();
-        Ok(false)
+        Ok(Step::Onward)
     }
 
     /// Raw HTML in a title or a caption is forgiven. Anywhere else, a mismatch could hide entries.

@@ -46,6 +46,8 @@ fn other_ways_to_write_a_file_give_the_same_entries() {
             "</url>\n<url>",
             "</url><url/><url><loc/></url></urlset><?xml version='1.0'?><urlset><url>",
         ),
+        swap("</url>\n<url>", "</url></urlset>\n<url>"),
+        swap("<url><loc>https://shop.example/b</loc></url>", "<loc>https://shop.example/b</loc>"),
         swap("?>", "?><?xml-stylesheet href='s.xsl'?><!DOCTYPE urlset [<!ENTITY a '>'>]>"),
         [gzip(first), gzip(second)].concat(),
         [gzip(CLEAN), b"\n".to_vec()].concat(),

@@ -99,7 +99,8 @@ proptest! {
             vec(any::<u8>(), 0..2),
         ], 0..20),
     ) {
-        let file = [b"<urlset>".to_vec(), parts.concat()].concat();
+        // The reader looks ahead at the start. Past that, a drip never shows it a whole element.
+        let file = [format!("<urlset>{:600}", "").into_bytes(), parts.concat()].concat();
         let (entries, end) = read(&file);
         prop_assert!(entries.iter().all(|(loc, ..)| !loc.is_empty() && loc.trim() == loc));
         prop_assert!(end.is_err() || String::from_utf8_lossy(&file).contains("</urlset"));
