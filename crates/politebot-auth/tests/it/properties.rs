@@ -50,7 +50,7 @@ proptest! {
         prop_assert!(IssuedHeaders::parse(&text).is_err());
         for name in politebot_auth::SIGNATURE_HEADERS {
             let mut request = signed(&signer());
-            request.headers_mut().insert(name, text.replace('\n', "").parse().unwrap());
+            request.headers_mut().insert(name, text.replace('\n', "").into_bytes().try_into().unwrap());
             prop_assert!(check(&Verifier::new(), &request, 1000).verified().is_none());
         }
     }

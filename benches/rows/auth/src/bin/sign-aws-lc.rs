@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    harness::run(&[("sign-aws-lc", bench_auth::sign_against_cloudflare)])
+}
