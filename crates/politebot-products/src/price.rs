@@ -112,6 +112,13 @@ pub(crate) fn currency_code(word: &str) -> Option<&'static str> {
     SYMBOLS.iter().find(|(symbol, _)| *symbol == word).map(|&(_, code)| code)
 }
 
+/// The code for a value that holds only a currency.
+#[cfg(any(feature = "feed", feature = "page"))]
+pub(crate) fn stated_currency(value: &str) -> Option<&'static str> {
+    let plain: String = value.chars().take(MAX_PRICE_BYTES).filter_map(plain_char).collect();
+    currency_code(plain.trim_matches([' ', '.']))
+}
+
 /// A binary float as a person typed it: 15 digits drop the noise of `19.990000000000002`.
 #[cfg(any(feature = "page", feature = "spreadsheet"))]
 pub(crate) fn float_text(number: f64) -> String {

@@ -18,12 +18,15 @@ impl Stock {
         let phrase = phrase.trim().trim_start_matches("schema:");
         // What follows is detail, as in `Sofort verfügbar, Lieferzeit 1-3 Tage`.
         let head = phrase.split([',', '(', ';']).next()?.split(" - ").next()?;
+        let detail = phrase[head.len()..].trim_start_matches(|c: char| !c.is_alphanumeric());
+        let is_later =
+            ["ab ", "in ", "from ", "voraus"].iter().any(|word| detail.starts_with(word));
         let key = text::key(head);
         let words = key.trim_start_matches(|c: char| c.is_ascii_digit());
         let count = &key[..key.len() - words.len()];
-        Some(match words {
-            "" if key == "1" => Stock::In,
-            "" if key == "0" => Stock::Out,
+        let stock = match words {
+            "" if matches!(phrase, "1" | "1.0") => Stock::In,
+            "" if matches!(phrase, "0" | "0.0") => Stock::Out,
             "instock" | "auflager" | "available" | "verfugbar" if count == "0" => Stock::Out,
             "instock"
             | "limitedavailability"
@@ -84,7 +87,9 @@ impl Stock {
                 Stock::Discontinued
             }
             _ => return None,
-        })
+        };
+        // `Lieferbar (ab 1. März)` is not in stock yet.
+        (stock != Stock::In || !is_later).then_some(stock)
     }
 
     pub fn write_to(self, product: &mut Product) {

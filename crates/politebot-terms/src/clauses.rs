@@ -5,6 +5,7 @@ use crate::sentences::{inline_items, sentences, strip_marker};
 use crate::wording::{bans_access, forbids, has_cue, permits, words};
 
 const MAX_CLAUSES: usize = 20;
+const MAX_LEADS: usize = 32;
 const MAX_LEAD_BYTES: usize = 200;
 const MAX_CLAUSE_BYTES: usize = 600;
 const ELLIPSIS: &str = "...";
@@ -36,6 +37,7 @@ pub fn find_clauses(html: &[u8], content_type: Option<&str>) -> Vec<String> {
         }
         if let Some(lead) = Lead::new(last, &block, leads.last()) {
             leads.pop_if(|outer| outer.depth == lead.depth);
+            leads.truncate(MAX_LEADS);
             leads.push(lead);
         }
     }

@@ -43,7 +43,14 @@ patterns! {
         "(web|screen|data|database|page|price|content|site|daten) ?(scrap(e|es|ed|er|ers|ing)|crawl*|spider*|harvest*|robots?)",
         "data ?mining", "data mine", "(mine|mining|mining of) (any )?(text|data)",
         "data (gathering|extraction) ~ (tools?|methods?|software)", "offline (readers?|browsers?)",
-        "headless browsers?", "site search retrieval",
+        "headless browsers?", "site search retrieval", "wget", "httrack", "(bulk|mass) download*",
+        "(browser|web) automation", "massenhafte* (abruf|download|herunterlad)*",
+    ];
+        /// Bans robots without naming them.
+    HUMANS_ONLY = [
+        "(access|use|site|website|shop|store) ~ (human (visitors|users|beings|use)|humans) only",
+        "(only|solely) (for|by) (humans|human (visitors|users|beings))",
+        "(nur|ausschliesslich) (manuell|von menschen|durch menschen)( [a-z0-9]+){0,6} (genutzt|nutzen|abgerufen|aufgerufen)",
     ];
     /// Needs a word of `SITE` or `GATHER`, or another of its kind.
     AGENT = [
@@ -54,9 +61,10 @@ patterns! {
     AUTOMATIC = [
         "automat(ed|edly|ic|ically|ion|isch*|isiert*)", "programmatic*", "non ?human", "robotic",
         "scripts?", "s[ck]ripte?n?", "maschinell*", "systematic*", "systematisch*", "computer programs?",
+        "mechanical means", "(programs?|software) that", "computerprogramm*",
     ];
     TOOL = [
-        "(automat(ed|ic|ische*|isierte*)|non ?human|programmatic) ~ (means|tools?|systems?|software|devices?|\
+        "(automat(ed|ic|ion|ische*|isierte*)|non ?human|programmatic) ~ (means|tools?|systems?|software|devices?|\
          process|processes|programs?|methods?|agents?|scripts?|technolog*|use|traffic|clients?|mittel*|\
          programme*|systeme*|verfahren|werkzeuge*|nutzung|mechanismen)",
     ];
@@ -66,7 +74,7 @@ patterns! {
     GATHER = [
         "access(es|ed|ing)?", "collect*", "extract*", "gather*", "harvest*", "retriev*", "monitor*",
         "cop(y|ied|ying)", "download*", "index(es|ed|ing)?", "quer(y|ies|ied|ying)", "brows(e|ing)",
-        "fetch*", "mirror*", "aggregat*", "obtain*", "(http|server|page) requests?", "automated requests?",
+        "fetch*", "reads", "view(ing)?", "navigat*", "acquir*", "aus(zu|ge)?wert*", "mirror*", "aggregat*", "obtain*", "(http|server|page) requests?", "automated requests?",
         "aus(zu|ge)?les*", "ab(zu|ge)?(ruf|frag|greif|griff)*", "zu(zu|ge)?(griff|greif)*", "extra[hk]*",
         "(ge)?samm(el|l)*", "erfass*", "kopier*", "herunter(zu|ge)?lad*", "durchsuch*", "indexier*",
         "[a-z]{4,8}(abfrag|abruf|extraktion|erfassung|sammlung)*",
@@ -74,13 +82,13 @@ patterns! {
     SITE = [
         "(web ?)?sites?", "web ?(seite*|shops?|pages?)", "pages", "content", "contents", "data", "databases?",
         "services?", "platform", "servers?", "catalog(ue)?", "listings", "prices", "(online|this|our|the) (shop|store)",
-        "(internet)?seiten?", "inhalt*", "[a-z]{0,8}daten", "datenbank*", "(online)?shops?", "plattform",
+        "(internet)?seiten?", "inhalt*", "[a-z]{0,8}daten", "[a-z]{0,8}datenbank*", "(online)?shops?", "plattform",
         "dienst(e|es|en)?", "preise*", "angebot(s|es)?",
     ];
     /// Signs that the sentence is about goods, the shop's own data handling, or buying.
     GOODS = [
         "return(s|ed)?", "refund*", "warrant(y|ies)", "batter(y|ies)", "child*", "bab(y|ies)", "water", "scratch*",
-        "dents?", "shipp(ed|ing)", "animals?", "surfaces?", "supervis*", "garantie*", "gewaehrleistung*",
+        "dents?", "bought", "resell*", "guarantee", "serial", "shipp(ed|ing)", "animals?", "surfaces?", "supervis*", "garantie*", "gewaehrleistung*",
         "rueckgabe", "umtausch", "akkus?", "kinder*", "versand*",
     ];
     OWN_PROCESSING = [
@@ -95,7 +103,9 @@ patterns! {
         "(may|must|shall|should|can) (also |further |therefore )?(not|never|neither)", "cannot", "can t", "mustn t",
         "you ~ (will|would|do) (not|never|neither)", "(users?|visitors?|customers?) will not", "won t",
         "(agree|undertake|promise|covenant|ask you)s? ~ (not|never) to", "agrees? to not", "refrain*",
-        "^(please )?(do not|don t|never|no)", "no ~ (may|shall)", "under no circumstances",
+        "^(please )?(do not|don t|never|no)", "(no|neither)( [a-z0-9]+){1,8} (may|shall)", "agrees?( [a-z0-9]+){1,8} never",
+        "legal action", "prosecut*", "infring*", "(rechtlich|strafrechtlich|gerichtlich) (verfolgt|geahndet)",
+        "(ist|sind) ~ ausgeschlossen", "verstoess*", "verstoss*", "under no circumstances",
         "(not|never|nor|t) (be )?(allow*|permit*|authori[sz]e*|entitled|tolerate*|welcome|consent|acceptable)",
         "prohibit*", "forbid*", "banned", "barred", "disallow*", "unauthori[sz]ed", "off limits", "unacceptable",
         "(licen[sc]e|permission|right)s? ~ (does not (include|extend|cover)|excludes?)", "no right",
@@ -148,7 +158,7 @@ pub(crate) fn words(text: &str) -> Vec<u8> {
 
 /// Whether the text could name automated access at all. Most sentences end here.
 pub(crate) fn has_cue(words: &[u8]) -> bool {
-    [&ALWAYS, &AGENT, &AUTOMATIC].iter().any(|pattern| pattern.is_match(words))
+    [&ALWAYS, &HUMANS_ONLY, &AGENT, &AUTOMATIC].iter().any(|pattern| pattern.is_match(words))
 }
 
 pub(crate) fn forbids(words: &[u8]) -> bool {
@@ -160,6 +170,9 @@ pub(crate) fn forbids(words: &[u8]) -> bool {
 /// Whether the words forbid automated access, alone or under a lead-in that `is_under_ban`.
 pub(crate) fn bans_access(words: &[u8], is_under_ban: bool) -> bool {
     let words = LOOKALIKE.replace_all(words, b"x");
+    if HUMANS_ONLY.is_match(&words) && !GOODS.is_match(&words) {
+        return true;
+    }
     CONTRAST.split(&words).map(<[u8]>::trim_ascii).enumerate().any(|(index, part)| {
         let inherits = is_under_ban && index == 0 && !permits(part);
         names_access(part, inherits) && (inherits || forbids(part))

@@ -20,6 +20,8 @@ pub(super) struct Delimited {
     table: Table,
     record: Record,
     next_line: u64,
+    /// The rows that were no products, beyond a few for each that was.
+    skipped: u64,
 }
 
 /// The input, with at least a whole row in view.
@@ -78,13 +80,12 @@ impl Delimited {
             failure => failure.unwrap_or(error),
         })?;
         input.start = body.0;
-        Ok(Delimited { input, separator, table, record, next_line: body.1 })
+        Ok(Delimited { input, separator, table, record, next_line: body.1, skipped: 0 })
     }
 }
 
 impl Source for Delimited {
     fn next(&mut self, reader: &mut RowReader) -> Result<Option<Product>, FeedError> {
-        let mut skipped = 0;
         loop {
             let view = self.input.view();
             let mut row = split(view, self.separator, true, &mut self.record);
@@ -109,12 +110,13 @@ impl Source for Delimited {
             self.record.number = self.next_line;
             self.next_line += row.lines;
             if let Some(result) = self.table.product(&self.record, reader) {
+                self.skipped = self.skipped.saturating_sub(4);
                 return result.map(Some);
             }
             // Excel may save a million empty rows, so only a far longer run is refused.
-            skipped += row.length.max(32);
-            if skipped > 64 << 20 {
-                return Err(FeedError::Limit("2,000,000 rows or 64 MiB without a product"));
+            self.skipped += 1;
+            if self.skipped > 2_000_000 {
+                return Err(FeedError::Limit("2,000,000 rows that are not products"));
             }
         }
     }

@@ -13,6 +13,8 @@ mod sale;
 mod sheets;
 mod table;
 mod unpack;
+#[cfg(feature = "spreadsheet")]
+mod xlsx;
 mod xml;
 mod xml_events;
 

@@ -74,7 +74,7 @@ impl RowReader {
     }
 
     pub fn product(&mut self, row: Row<'_>) -> Result<Product, RowProblem> {
-        let name = row.all(Field::Name).find_map(|cell| text::clean(&cell.text));
+        let name = row.all(Field::Name).next().and_then(|cell| text::clean(&cell.text));
         let mut product = Product { id: row.id(), name, ..Product::default() };
         if let Some(id) = product.id.take_if(|id| is_rounded(id)) {
             return Err(RowProblem::RoundedId(id));
@@ -105,8 +105,7 @@ impl RowReader {
         // Exports write 0 for "no sale".
         let sale = sale.filter(|sale| !sale.amount.is_zero());
 
-        let stated =
-            row.text(Field::Currency).and_then(|code| price::currency_code(&text::clean(code)?));
+        let stated = row.text(Field::Currency).and_then(price::stated_currency);
         let mut currencies =
             [regular, sale].into_iter().filter_map(|price| price?.currency).chain(stated);
         if let Some(currency) = currencies.next() {

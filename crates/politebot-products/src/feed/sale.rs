@@ -2,10 +2,10 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
+use jiff::{Timestamp, ToSpan};
 
 use super::RowProblem;
 use crate::text;
@@ -46,7 +46,7 @@ fn unreadable(text: &str) -> RowProblem {
 
 /// A bare date covers its whole day, and a time without a zone is UTC.
 fn instant(text: &str, is_end: bool) -> Option<SystemTime> {
-    let iso = iso_order(text);
+    let iso = iso_order(text).or_else(|| with_month_name(text)).or_else(|| from_serial(text));
     let pieces = Pieces::parse(iso.as_deref().unwrap_or(text)).ok()?;
     let time = match pieces.time() {
         Some(time) => pieces.date().to_datetime(time),
@@ -76,4 +76,28 @@ fn iso_order(text: &str) -> Option<String> {
         _ => return None,
     };
     Some(format!("{year:04}-{month:02}-{day:02}{time}"))
+}
+
+/// Rewrites `16 May 2027`, `16. März 2027` and `May 16, 2027`.
+fn with_month_name(text: &str) -> Option<String> {
+    const MONTHS: [&str; 12] = [
+        "jan", "feb", "mar mrz", "apr", "may mai", "jun", "jul", "aug", "sep", "oct okt", "nov",
+        "dec dez",
+    ];
+    let words: Vec<&str> =
+        text.split([' ', '.', ',', '-']).filter(|w| !w.is_empty()).take(4).collect();
+    let [first, second, year] = words[..] else { return None };
+    let (day, name) =
+        if first.starts_with(char::is_numeric) { (first, second) } else { (second, first) };
+    let name = text::key(name);
+    let month =
+        MONTHS.iter().position(|short| short.split(' ').any(|short| name.starts_with(short)))? + 1;
+    let day: u8 = day.trim_end_matches(char::is_alphabetic).parse().ok()?;
+    Some(format!("{year}-{month:02}-{day:02}"))
+}
+
+/// Rewrites a spreadsheet's count of days that has lost its date format, from 2009 to 2119.
+fn from_serial(text: &str) -> Option<String> {
+    let days = text.parse::<i64>().ok().filter(|days| (40_000..80_000).contains(days))?;
+    Some(Date::constant(1899, 12, 30).checked_add(days.days()).ok()?.to_string())
 }

@@ -2,14 +2,13 @@
 
 use std::io::{self, Cursor, Seek};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use zip::ZipArchive;
 
 use super::archive::{failure, lower_case_name};
 use super::table::{Header, MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, Record, Table};
 use super::unpack::{self, File, Limited};
-use super::{Columns, FeedError, MAX_ROW_BYTES, ROW_TOO_LONG, RowReader, Source, ods};
-use crate::{Product, price, text};
+use super::{Columns, FeedError, MAX_ROW_BYTES, ROW_TOO_LONG, RowReader, Source, ods, xlsx};
+use crate::{Product, text};
 
 const MAX_BYTES: usize = 256 << 20;
 /// About what a product takes in memory beside its text.
@@ -30,12 +29,12 @@ pub(super) fn read(
     file.rewind()?;
     let bytes = unpack::in_memory(file)?;
     let mut archive = ZipArchive::new(Cursor::new(&bytes)).map_err(failure)?;
-    check_unpacked_size(&mut archive)?;
+    check_unpacked_size(&mut archive, is_ods)?;
     let mut book = Book::new(names, reader);
     if is_ods {
         ods::read(archive.by_name("content.xml").map_err(failure)?, &mut book)?;
     } else {
-        read_xlsx(&bytes, &mut book)?;
+        xlsx::read(&bytes, &mut book)?;
     }
     if !book.has_had_table {
         book.likeliest.into_table(names)?;
@@ -44,7 +43,10 @@ pub(super) fn read(
 }
 
 /// Unpacks everything once, since the sizes that an archive states may be false.
-fn check_unpacked_size(archive: &mut ZipArchive<Cursor<&Vec<u8>>>) -> Result<(), FeedError> {
+fn check_unpacked_size(
+    archive: &mut ZipArchive<Cursor<&Vec<u8>>>,
+    is_ods: bool,
+) -> Result<(), FeedError> {
     let mut room = MAX_BYTES as u64;
     for index in 0..archive.len() {
         let name = lower_case_name(archive, index);
@@ -56,58 +58,12 @@ fn check_unpacked_size(archive: &mut ZipArchive<Cursor<&Vec<u8>>>) -> Result<(),
         let mut entry =
             Limited::new(entry, own_room, "32 MiB for a spreadsheet's strings or styles");
         room -= io::copy(&mut entry, &mut io::sink())?;
+        drop(entry);
+        if name.ends_with("styles.xml") && !is_ods {
+            xlsx::check_styles(archive.by_index(index).map_err(failure)?)?;
+        }
     }
     Ok(())
-}
-
-fn read_xlsx(bytes: &[u8], book: &mut Book<'_>) -> Result<(), FeedError> {
-    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(FeedError::damaged)?;
-    let sheets = workbook.sheets_metadata().to_vec();
-    if sheets.len() > 1000 {
-        return Err(FeedError::Limit("1,000 sheets"));
-    }
-    for sheet in sheets {
-        if sheet.visible != SheetVisible::Visible || sheet.typ != SheetType::WorkSheet {
-            continue;
-        }
-        book.begin_sheet(&sheet.name);
-        // Cell by cell: a whole range would allocate every empty cell between two far corners.
-        let mut cells = workbook.worksheet_cells_reader(&sheet.name).map_err(FeedError::damaged)?;
-        let mut current = 0;
-        while let Some(cell) = cells.next_cell().map_err(FeedError::damaged)? {
-            let (row, column) = cell.get_position();
-            if row != current {
-                book.end_row(u64::from(current) + 1, 1)?;
-                current = row;
-            }
-            let (text, is_number) = cell_text(cell.get_value());
-            book.put(column as usize, &text, is_number)?;
-        }
-        book.end_row(u64::from(current) + 1, 1)?;
-    }
-    Ok(())
-}
-
-fn cell_text(value: &DataRef<'_>) -> (String, bool) {
-    let text = match value {
-        DataRef::Int(number) => return (number.to_string(), true),
-        DataRef::Float(number) => return (price::float_text(*number), true),
-        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-            text.clone()
-        }
-        DataRef::SharedString(text) => (*text).into(),
-        DataRef::Bool(flag) => flag.to_string(),
-        DataRef::DateTime(time) if !(0.0..3e6).contains(&time.as_f64()) => "#NUM!".into(),
-        DataRef::DateTime(time) => match time.to_ymd_hms_milli() {
-            (year, month, day, 0, 0, 0, _) => format!("{year:04}-{month:02}-{day:02}"),
-            (year, month, day, hour, minute, second, _) => {
-                format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}")
-            }
-        },
-        DataRef::Error(error) => error.to_string(),
-        DataRef::Empty => String::new(),
-    };
-    (text, false)
 }
 
 /// Takes cells in order and keeps the products.

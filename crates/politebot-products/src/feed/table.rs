@@ -168,6 +168,7 @@ impl Table {
         record: &Record,
         reader: &mut RowReader,
     ) -> Option<Result<Product, FeedError>> {
+        record.filled().next()?;
         let cell = |&(column, index): &(Column, usize)| {
             let is_number = record.cells.get(index).is_some_and(|&(_, is_number)| is_number);
             Cell { column, text: record.text(index), is_number }

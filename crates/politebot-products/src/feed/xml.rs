@@ -158,7 +158,7 @@ impl State {
         } else if let Some(href) = attribute(tag, "href") {
             self.text.push_str(&href);
         } else if let Some(currency) = attribute(tag, "currency") {
-            let currency = crate::price::currency_code(&currency);
+            let currency = crate::price::stated_currency(&currency);
             self.wanted.iter_mut().for_each(|column| column.currency = currency);
         }
     }

@@ -8,6 +8,7 @@ use super::scan::Tag;
 const MAX_DEPTH: usize = 512;
 const MAX_ITEM_DEPTH: usize = 32;
 const MAX_VALUES: usize = 50_000;
+const TOO_MANY_VALUES: &str = "50,000 microdata values";
 const MAX_VALUE_BYTES: usize = 8192;
 
 #[derive(Default)]
@@ -60,7 +61,7 @@ impl Microdata {
         self.limit = [
             (self.open.len() == MAX_DEPTH, "512 nested elements"),
             (is_item && self.items.len() == MAX_ITEM_DEPTH, "32 nested microdata items"),
-            (self.values > MAX_VALUES, "50,000 microdata values"),
+            (self.values > MAX_VALUES, TOO_MANY_VALUES),
         ]
         .into_iter()
         .find_map(|(is_over, limit)| is_over.then_some(limit));
@@ -110,6 +111,11 @@ impl Microdata {
         let matching = self.open.iter().rposition(|element| {
             self.names[element.name_start..std::mem::replace(&mut end, element.name_start)] == *name
         });
+        // A stray end tag costs a search of every open element.
+        self.values += if matching.is_none() { self.open.len() / 64 } else { 0 };
+        if self.values > MAX_VALUES {
+            self.limit = Some(TOO_MANY_VALUES);
+        }
         while matching.is_some_and(|index| self.open.len() > index) {
             self.close();
         }

@@ -124,7 +124,7 @@ impl Found {
         }
         match Price::with_mark(amount, decimal_mark) {
             Ok(price) => {
-                let stated = currency.and_then(|code| price::currency_code(&text::clean(code)?));
+                let stated = currency.and_then(price::stated_currency);
                 self.product.price = Some(price.amount);
                 self.product.currency = stated.or(price.currency).map(String::from);
             }

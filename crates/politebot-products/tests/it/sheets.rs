@@ -5,6 +5,10 @@ use crate::support::*;
 
 /// Each sheet is its attributes and its rows.
 fn xlsx(sheets: &[(&str, &str)], strings: &str) -> Vec<u8> {
+    styled_xlsx(sheets, strings, "")
+}
+
+fn styled_xlsx(sheets: &[(&str, &str)], strings: &str, styles: &str) -> Vec<u8> {
     const TYPES: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let link = |id: &str, kind, to: &str| {
         format!(r#"<Relationship Id="{id}" Type="{TYPES}/{kind}" Target="{to}"/>"#)
@@ -28,6 +32,7 @@ fn xlsx(sheets: &[(&str, &str)], strings: &str) -> Vec<u8> {
                 format!(r#"<workbook xmlns:r="{TYPES}"><sheets>{listed}</sheets></workbook>"#),
             ),
             ("xl/_rels/workbook.xml.rels", format!("<Relationships>{links}</Relationships>")),
+            ("xl/styles.xml", format!("<styleSheet>{styles}</styleSheet>")),
             ("xl/sharedStrings.xml", format!("<sst>{strings}</sst>")),
         ]
         .map(|(name, text)| (name.into(), text)),
@@ -98,6 +103,18 @@ fn every_visible_sheet_is_read_with_its_numbers_as_stored() {
         read(&file)[2].starts_with("[C] sheet \"Tab 1\", row 5: the price \"1.299\" is ambiguous")
     );
     assert_ends_with(xlsx(&[("", &cover)], ""), "not a product feed");
+}
+
+#[test]
+fn a_number_keeps_the_zeros_and_currency_of_its_format() {
+    let styles = r#"<numFmts><numFmt numFmtId="164" formatCode="0000"/>
+        <numFmt numFmtId="165" formatCode="[Red]0.00\ [$€-407];-0.00"/></numFmts>
+        <cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="165"/></cellXfs>"#;
+    let sheet =
+        rows(&[&["id", "price"]]) + r#"<row><c s="1"><v>71</v></c><c s="2"><v>1.299</v></c></row>"#;
+    assert_eq!(read(styled_xlsx(&[("", &sheet)], "", styles)), ["0071||1.299 EUR|"]);
+    let long = styles.replace("0000", &"0".repeat(2000));
+    assert_ends_with(styled_xlsx(&[("", &sheet)], "", &long), "cell styles");
 }
 
 #[test]

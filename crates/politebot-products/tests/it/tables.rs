@@ -121,6 +121,8 @@ fn a_sale_counts_while_it_runs() {
         ("2027-01-01/2027-01-10", "5", Some(24)),
         ("2027-01-01 00:00:00 / 2027-01-10 12:00:00", "8", None),
         ("1.1.2027 - 11.01.27", "5", Some(48)),
+        ("3. März 2026 bis Jan 11, 2027", "5", Some(48)),
+        ("46398/46399", "8", Some(24)),
         ("12/31/2026 to 2027/01/09", "8", None),
     ] {
         let file = format!(
@@ -179,7 +181,30 @@ fn rows_are_whole_across_refills() {
 fn limits_are_named() {
     assert_ends_with(gzip("0".repeat(3 << 20)), "limit of 1 MiB");
     assert_ends_with(format!("{CLEAN}{}", "x".repeat(2 << 20)), "limit of 1 MiB");
+    assert_ends_with(gzip(format!("{CLEAN}{}", "\n".repeat(2_000_001))), "limit of 2,000,000 rows");
     assert_ends_with(gzip(gzip(gzip(gzip(CLEAN)))), "limit of 3 layers");
     let rows = gzip(format!("1,2,{}\n", "x".repeat(1_000_000))).repeat(20);
     assert_ends_with(gzip([gzip("id,price,notes\n"), rows].concat()), "400 times");
+}
+
+#[test]
+fn stock_is_known_only_from_a_whole_phrase() {
+    for (phrase, in_stock) in [
+        ("5 in stock", Some(true)),
+        ("0 in stock", Some(false)),
+        ("Not in stock.", Some(false)),
+        ("available for order", Some(false)),
+        ("1 - 3 Tage", None),
+        ("1,5 Wochen", None),
+        ("Lieferbar (ab 1. März)", None),
+        ("back in stock soon", None),
+    ] {
+        let product =
+            products(format!("id;price;currency;availability\nA;1;eur.;{phrase}\n")).remove(0);
+        assert_eq!(
+            (product.in_stock, product.currency.as_deref()),
+            (in_stock, Some("EUR")),
+            "{phrase}"
+        );
+    }
 }

@@ -92,3 +92,10 @@ proptest! {
         prop_assert!(found.iter().all(|quote| quote.len() <= 600 && !quote.contains(char::is_control)));
     }
 }
+
+#[test]
+fn the_held_out_clauses_are_judged_no_worse_than_when_measured() {
+    let wrong = mistakes(include_str!("../cases/held-out.txt"));
+    let missed = wrong.iter().filter(|line| line.starts_with('+')).count();
+    assert!(missed <= 9 && wrong.len() - missed <= 3, "{wrong:#?}");
+}
