@@ -103,6 +103,9 @@ impl Outage {
         {
             return Err(error);
         }
+        if lasted.is_zero() {
+            tracing::warn!(%error, "nothing is sent until the store is back");
+        }
         driver.sleep(pause).await;
         Ok(())
     }

@@ -41,6 +41,15 @@ impl Error {
         }
     }
 
+    /// The status behind a refusal or a failure, if there was one.
+    pub fn status(&self) -> Option<u16> {
+        match self {
+            Self::Refused(refusal) => refusal.status,
+            Self::Failed(Failure::Status(status)) => Some(*status),
+            _ => None,
+        }
+    }
+
     /// The cause alone, without the outcome.
     pub fn reason(&self) -> String {
         match self {

@@ -191,7 +191,7 @@ impl Gate {
     }
 
     fn store_failed(&self, error: politebot_store::Error) -> Error {
-        tracing::error!(%error, "the store failed, so nothing is sent");
+        tracing::debug!(%error, "the store failed, so nothing is sent");
         self.state.tally.add(Count::StoreErrors, 1);
         error.into()
     }

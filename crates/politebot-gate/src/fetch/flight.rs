@@ -222,6 +222,7 @@ impl Flight {
             status: status.map(|status| status.as_u16()),
             bytes: self.body.received,
             refused: matches!(health, Health::Refused(_)),
+            failed: matches!(health, Health::Error),
             problem: if let Landing::Problem(problem) = &landing {
                 Some(problem.reason())
             } else {

@@ -122,14 +122,14 @@ impl Operator {
         Ok(statuses)
     }
 
-    /// What the gate would do with this request now, and why. It sends nothing and changes nothing.
+    /// What the gate would do with this request now, and why. It sends nothing and stores nothing.
     pub fn explain(&self, request: &Request) -> Result<Explanation, politebot_store::Error> {
         let policy = &self.state.policy;
         let (job, home) = Job::first(policy, request);
         let request = Request { claim: None, ..request.clone() };
         let ask = Ask {
             request: &request,
-            run: None,
+            run: request.run.as_ref(),
             jobs: std::slice::from_ref(&job),
             home: &home,
             waited: None,

@@ -7,7 +7,7 @@ mod settings;
 mod site;
 mod values;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderValue;
-use politebot_auth::DirectoryUrl;
+use politebot_auth::{DirectoryUrl, Form};
 use politebot_refusal::Thresholds;
 use url::Url;
 
@@ -49,6 +49,7 @@ struct Inner {
     listed: Vec<SitePolicy>,
     by_name: HashMap<Site, usize>,
     by_feed: HashMap<Url, usize>,
+    feed_paths: HashSet<String>,
 }
 
 impl Policy {
@@ -100,6 +101,27 @@ impl Policy {
     /// The listed site whose feed this is.
     pub fn feed_owner(&self, url: &Url) -> Option<&SitePolicy> {
         Some(&self.0.listed[*self.0.by_feed.get(url)?])
+    }
+
+    /// Whether a path with its query, as a site's log has it, is that of one of the policy's feeds.
+    pub fn is_feed_path(&self, path_and_query: &str) -> bool {
+        self.0.feed_paths.contains(path_and_query)
+    }
+
+    /// Where verifiers look for the bot's keys.
+    pub fn directory_url(&self) -> Option<DirectoryUrl> {
+        let signing = &self.0.settings.signing;
+        if let Some(signer) = &signing.signer {
+            return Some(
+                signer.clone().with_form(signing.form.unwrap_or_default()).directory_url(),
+            );
+        }
+        let given = DirectoryUrl::parse(signing.agent.as_ref()?).ok()?;
+        if signing.form == Some(Form::Dictionary) {
+            Some(given)
+        } else {
+            DirectoryUrl::parse(given.origin()).ok()
+        }
     }
 
     /// The address as output may show it: a feed's path and query are left out.
@@ -196,11 +218,9 @@ impl PolicyBuilder {
         if let Some(agent) = &signing.agent {
             DirectoryUrl::parse(agent).map_err(|error| PolicyError::new("signing.agent", error))?;
         }
-        let has_headers = |site: &SiteSettings| {
-            site.signature_headers.is_some() || site.signature_headers_env.is_some()
-        };
+
         match self.sites.iter().position(|site| {
-            site.sign == Some(true) && self.signs() == When::Never && !has_headers(site)
+            site.sign == Some(true) && self.signs() == When::Never && !site.has_issued_headers()
         }) {
             Some(index) => Err(PolicyError::new(
                 "sign",
@@ -237,6 +257,8 @@ impl Inner {
             }
             listed.push(SitePolicy { site: names[0].clone(), rules });
         }
+        let feed_paths =
+            by_feed.keys().map(|feed: &Url| feed[url::Position::BeforePath..].to_owned()).collect();
         Ok(Self {
             settings,
             source: Source::default(),
@@ -246,6 +268,7 @@ impl Inner {
             listed,
             by_name,
             by_feed,
+            feed_paths,
         })
     }
 }

@@ -295,6 +295,10 @@ impl SiteSettings {
     pub fn new(host: &str) -> Self {
         Self { host: host.into(), ..Self::default() }
     }
+
+    pub(super) fn has_issued_headers(&self) -> bool {
+        self.signature_headers.is_some() || self.signature_headers_env.is_some()
+    }
 }
 
 /// A shop's consent. It never lifts the pace, Crawl-delay, a stop or an opt-out.

@@ -84,6 +84,11 @@ impl SitePolicy {
             .is_some_and(|given| given.covers.contains(&what))
     }
 
+    /// Whether the policy names signature headers that its merchant issued.
+    pub fn has_issued_headers(&self) -> bool {
+        self.settings().is_some_and(SiteSettings::has_issued_headers)
+    }
+
     /// Whether a crawl reads this child of a sitemap index.
     pub fn wants_sitemap(&self, address: &str) -> bool {
         self.rules.sitemaps.as_ref().is_none_or(|patterns| matching(patterns, address).is_some())

@@ -44,6 +44,8 @@ pub struct LoggedAnswer {
     pub bytes: u64,
     /// Whether it was a refusal.
     pub refused: bool,
+    /// Whether it was an error: a 5xx, a time-out, a broken connection or body.
+    pub failed: bool,
     /// The refusal or the error, in words.
     pub problem: Option<String>,
     /// The pause that the site asked for.

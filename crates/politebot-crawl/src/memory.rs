@@ -1,0 +1,145 @@
+//! What one bot remembers of one shop between runs. No page body is among it.
+
+use std::time::SystemTime;
+
+use politebot_gate::codec::{decode, digest};
+use politebot_gate::{Site, Validators};
+use politebot_sitemap::{Lastmod, Snapshot};
+use politebot_store::{Error, Store};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// The sitemap protocol's own limit, which also keeps keys within the store's.
+pub(crate) const MAX_PAGE_URL_BYTES: usize = 2048;
+const LONGEST_PLAIN_ID: usize = 200;
+
+/// Where these records are kept. Each bot has its own, since each application has taken different things.
+#[derive(Clone, Debug)]
+pub(crate) struct Keys {
+    pub shop: String,
+    pub pages: String,
+    pub products: String,
+    sitemaps: String,
+}
+
+impl Keys {
+    pub(crate) fn new(token: &str, site: &Site) -> Self {
+        let prefix = |table| format!("{table}/{token}/{site}/");
+        Self {
+            shop: prefix("shop"),
+            pages: prefix("page"),
+            products: prefix("product"),
+            sitemaps: prefix("sitemap"),
+        }
+    }
+
+    pub(crate) fn page(&self, url: &str) -> String {
+        [&self.pages, url].concat()
+    }
+
+    pub(crate) fn sitemap(&self, address: u64) -> String {
+        format!("{}{address:016x}", self.sitemaps)
+    }
+
+    /// By id. Variants without ids may share a link, so their name counts too.
+    pub(crate) fn product(
+        &self,
+        id: Option<&str>,
+        url: Option<&str>,
+        name: Option<&str>,
+    ) -> String {
+        match id {
+            Some(id) if id.len() <= LONGEST_PLAIN_ID => format!("{}={id}", self.products),
+            Some(id) => format!("{}#{:016x}", self.products, digest(&[id.as_bytes()])),
+            None => format!(
+                "{}~{:016x}",
+                self.products,
+                digest(&[url, name].map(|part| part.unwrap_or_default().as_bytes()))
+            ),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ShopRecord {
+    /// The digests of the addresses of the sitemaps that are stored.
+    pub sitemaps: Vec<u64>,
+    /// The digest of the policy's `scope.sitemaps` at the last complete read.
+    pub sitemap_scope: Option<u64>,
+    /// For each class of pages, how many runs in a row have ended before reaching it.
+    pub passed_over: [u8; 5],
+    pub feed_tried: Option<SystemTime>,
+    pub feed: Option<FeedRecord>,
+}
+
+/// A feed that was read and taken to its end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FeedRecord {
+    /// The digest of the locale and columns that it was read with.
+    pub source: u64,
+    pub validators: Validators,
+    /// When a sale starts or ends, so that the same file gives other prices.
+    pub good_until: Option<SystemTime>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PageRecord {
+    /// When the latest request for it ended.
+    pub tried: SystemTime,
+    /// Whether that request brought nothing.
+    pub failed: bool,
+    pub known: Option<Known>,
+    /// It is in no sitemap that the policy still reads, so its absence means nothing.
+    pub dormant: bool,
+}
+
+/// What the latest successful request found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Known {
+    pub lastmod: Option<Lastmod>,
+    /// When that request began.
+    pub checked: SystemTime,
+    /// `None` if the page was gone.
+    pub content: Option<Content>,
+}
+
+/// What the application has taken.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Content {
+    pub digest: u64,
+    pub validators: Option<Validators>,
+}
+
+impl PageRecord {
+    pub(crate) fn content(&self) -> Option<&Content> {
+        self.known.as_ref()?.content.as_ref()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ProductRecord {
+    pub digest: u64,
+    pub id: Option<String>,
+    pub url: Option<String>,
+}
+
+/// A sitemap's entries, for when it answers 304.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct SitemapRecord {
+    pub validators: Option<Validators>,
+    /// Where it came from in the end, which relative entries start at.
+    pub base: String,
+    pub children: Vec<String>,
+    pub pages: Snapshot,
+}
+
+/// A record and its version.
+pub(crate) fn load<T: DeserializeOwned>(
+    store: &dyn Store,
+    key: &str,
+) -> Result<(Option<T>, u64), Error> {
+    match store.get(key)? {
+        Some(record) => Ok((Some(decode(key, &record.value)?), record.version)),
+        None => Ok((None, 0)),
+    }
+}

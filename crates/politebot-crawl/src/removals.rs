@@ -1,0 +1,87 @@
+//! Finding what the application has taken and should take down.
+
+use politebot_client::Driver;
+use politebot_gate::Kind;
+use politebot_gate::codec::{decode, encode};
+use politebot_products::Product;
+use politebot_sitemap::Snapshot;
+use politebot_store::{Change, Record};
+
+use crate::memory::{PageRecord, ProductRecord};
+use crate::visit::{Stored, Visit};
+use crate::{Outcome, Report};
+
+/// What a page's absence from the sitemaps means.
+#[derive(Clone, Copy)]
+pub(crate) enum Absence<'a> {
+    /// The shop has opted out, so all pages go.
+    OptOut,
+    /// It was removed.
+    From(&'a Snapshot),
+    /// Nothing: the policy now reads other sitemaps than when it was listed.
+    OutOfSight(&'a Snapshot),
+}
+
+impl<D: Driver + Clone> Visit<D> {
+    /// Goes through the next stretch of pages. Returns whether there are more.
+    pub(crate) async fn remove_pages(
+        &mut self,
+        after: &mut String,
+        absence: Absence<'_>,
+    ) -> Stored<bool> {
+        let shop = self.shop.clone();
+        let rows = self.next_rows(&shop.keys.pages, after).await?;
+        for (key, stored) in &rows {
+            let url = &key[shop.keys.pages.len()..];
+            let in_scope =
+                || shop.site.wants_page(url) && url.parse().is_ok_and(|url| shop.has(&url));
+            if matches!(absence, Absence::From(listed) | Absence::OutOfSight(listed) if listed.position(url).is_some() || !in_scope())
+            {
+                continue;
+            }
+            let record: PageRecord = decode(key, &stored.value)?;
+            match absence {
+                _ if record.content().is_none() => self.remember(Change::default().delete(key)),
+                Absence::From(_) | Absence::OutOfSight(_) if record.dormant => {}
+                Absence::OutOfSight(_) => self.remember(
+                    Change::default().put(key, encode(&PageRecord { dormant: true, ..record })),
+                ),
+                _ => self.report(
+                    Report::new(url, Kind::Page, Outcome::Removed),
+                    Change::default().delete(key),
+                ),
+            }
+        }
+        Ok(!rows.is_empty())
+    }
+
+    /// Goes through the next stretch of a feed's products. Returns whether there are more.
+    pub(crate) async fn remove_products(
+        &mut self,
+        after: &mut String,
+        stays: impl Fn(&str) -> bool,
+    ) -> Stored<bool> {
+        let shop = self.shop.clone();
+        let rows = self.next_rows(&shop.keys.products, after).await?;
+        for (key, stored) in rows.iter().filter(|(key, _)| !stays(key)) {
+            let ProductRecord { id, url, .. } = decode(key, &stored.value)?;
+            let report =
+                shop.product_report(Product { id, url, ..Product::default() }, Outcome::Removed);
+            self.report(report, Change::default().delete(key));
+        }
+        Ok(!rows.is_empty())
+    }
+
+    async fn next_rows(
+        &mut self,
+        prefix: &str,
+        after: &mut String,
+    ) -> Stored<Vec<(String, Record)>> {
+        let (prefix, from) = (prefix.to_owned(), after.clone());
+        let rows = self.store(move |store, _| store.scan(&prefix, &from)).await?;
+        if let Some((last, _)) = rows.last() {
+            after.clone_from(last);
+        }
+        Ok(rows)
+    }
+}

@@ -1,0 +1,162 @@
+//! What every stage of a run works with.
+
+use std::collections::VecDeque;
+use std::io::{Seek, Write};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use politebot_client::{Download, Driver, with_store};
+use politebot_gate::codec::encode;
+use politebot_gate::policy::SitePolicy;
+use politebot_gate::{Error, Kind, Policy, Request, Response, Run, SiteStatus, Url};
+use politebot_store::{Change, Store};
+use tempfile::SpooledTempFile;
+
+use crate::memory::{Keys, ShopRecord};
+use crate::report::unreadable;
+use crate::{Outcome, Report, Summary};
+
+/// A longer body goes to a temporary file.
+const SPOOL_BYTES: usize = 1 << 20;
+/// At most this many reports come again after a crash.
+const LARGEST_BATCH: usize = 2000;
+
+pub(crate) type Stored<T> = Result<T, politebot_store::Error>;
+
+/// What stays the same throughout a run.
+pub(crate) struct Shop {
+    pub policy: Policy,
+    pub site: SitePolicy,
+    pub home: Url,
+    pub keys: Keys,
+}
+
+pub(crate) struct Visit<D> {
+    pub driver: D,
+    pub run: Run,
+    pub shop: Arc<Shop>,
+    pub summary: Summary,
+    pub memory: ShopRecord,
+    /// When the run began, by the store's clock and in steady time.
+    pub began: (SystemTime, Duration),
+    /// Reports to hand out, each with what to store once it is taken.
+    pub outbox: VecDeque<(Report, Change)>,
+    /// Taken, and not yet stored.
+    taken: Change,
+}
+
+impl<D: Driver + Clone> Visit<D> {
+    pub(crate) fn new(driver: D, site: SitePolicy, home: Url) -> Self {
+        let gate = driver.gate();
+        let keys = Keys::new(gate.policy().token(), site.site());
+        let shop = Arc::new(Shop { policy: gate.policy().clone(), site, home, keys });
+        let (run, began) = (gate.run(), (gate.clock().now(), gate.clock().steady()));
+        let (summary, memory, outbox, taken) = Default::default();
+        Self { driver, run, shop, summary, memory, began, outbox, taken }
+    }
+
+    pub(crate) fn now(&self) -> SystemTime {
+        self.began.0 + self.driver.gate().clock().steady().saturating_sub(self.began.1)
+    }
+
+    /// Whether another worker did something at `time`, while this run was under way.
+    pub(crate) fn is_during_run(&self, time: SystemTime) -> bool {
+        // The other worker's clock reading may be a little ahead of ours.
+        self.began.0 < time && time < self.now() + Duration::from_secs(60)
+    }
+
+    pub(crate) fn report(&mut self, report: Report, once_taken: Change) {
+        self.outbox.push_back((report, once_taken));
+    }
+
+    /// Reports something that keeps the run from reading the whole catalogue.
+    pub(crate) fn obstacle(&mut self, url: impl Into<String>, kind: Kind, error: Error) {
+        self.summary.obstacle = Some(error.clone());
+        self.report(Report::new(url, kind, Outcome::Missed(error)), Change::default());
+    }
+
+    /// Adds to what the next call to the store commits.
+    pub(crate) fn remember(&mut self, change: Change) {
+        for write in change.writes {
+            // A change holds each key once, and only the shop's own record is written again and again.
+            if write.key == self.shop.keys.shop {
+                self.taken.writes.retain(|earlier| earlier.key != write.key);
+            }
+            self.taken.writes.push(write);
+        }
+    }
+
+    pub(crate) fn remember_shop(&mut self) {
+        self.remember(Change::default().put(&self.shop.keys.shop, encode(&self.memory)));
+    }
+
+    pub(crate) async fn commit_if_full(&mut self) -> Stored<()> {
+        if self.taken.writes.len() >= LARGEST_BATCH { self.commit().await } else { Ok(()) }
+    }
+
+    pub(crate) async fn commit(&mut self) -> Stored<()> {
+        if self.taken.is_empty() { Ok(()) } else { self.store(|_, _| Ok(())).await }
+    }
+
+    /// Commits what has been taken, then works on the store. `work` runs again after an outage.
+    pub(crate) async fn store<T: Send + 'static>(
+        &mut self,
+        mut work: impl FnMut(&dyn Store, &Shop) -> Stored<T> + Send + 'static,
+    ) -> Stored<T> {
+        let (shop, mut taken) = (
+            self.shop.clone(),
+            Some(std::mem::take(&mut self.taken)).filter(|taken| !taken.is_empty()),
+        );
+        with_store(&mut self.driver, move |gate| {
+            if let Some(change) = &taken {
+                gate.store().commit(std::slice::from_ref(change))?;
+                taken = None;
+            }
+            work(&**gate.store(), &shop)
+        })
+        .await
+    }
+
+    pub(crate) async fn status(&mut self) -> Stored<SiteStatus> {
+        let site = self.shop.site.site().clone();
+        with_store(&mut self.driver, move |gate| gate.operator().status(&site)).await
+    }
+
+    pub(crate) fn download(&self, request: Request) -> Download<D> {
+        Download::new(
+            self.driver.clone(),
+            request.in_run(&self.run).for_site(self.shop.site.site()),
+        )
+    }
+
+    pub(crate) async fn fetch(&mut self, request: Request) -> Stored<Result<Response, Error>> {
+        store_apart(self.download(request).whole().await)
+    }
+
+    /// Fetches a body of any size. It is read only after the site has been let go, so a slow reader holds up nobody.
+    pub(crate) async fn fetch_file(
+        &mut self,
+        request: Request,
+    ) -> Stored<Result<(Response, SpooledTempFile), Error>> {
+        let mut download = self.download(request.streaming());
+        let spool = async {
+            let failed =
+                |error| unreadable(format!("it could not be kept in a temporary file: {error}"));
+            let (mut response, mut file) =
+                (download.response().await?, SpooledTempFile::new(SPOOL_BYTES));
+            let mut chunk = Some(std::mem::take(&mut response.body));
+            while let Some(bytes) = chunk {
+                file.write_all(&bytes).map_err(failed)?;
+                chunk = download.chunk().await?;
+            }
+            file.rewind().map_err(failed)?;
+            Ok((response, file))
+        };
+        store_apart(spool.await)
+    }
+}
+
+/// The store's failure ends the run. Any other is news about the site.
+pub(crate) fn store_apart<T>(result: Result<T, Error>) -> Stored<Result<T, Error>> {
+    if let Err(Error::Store(error)) = result { Err(error) } else { Ok(result) }
+}
