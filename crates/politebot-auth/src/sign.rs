@@ -1,5 +1,6 @@
 //! Signing requests.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -23,8 +24,19 @@ pub struct Nonce([u8; 64]);
 
 impl Nonce {
     /// A nonce from the system's random bytes. Take a new one for each request.
+    ///
+    /// Each thread draws 32 at a time, so a process that forks shares the rest with its child.
     pub fn random() -> Result<Nonce> {
-        crate::key::random().map(Nonce)
+        thread_local!(static UNUSED: RefCell<Vec<[u8; 64]>> = const { RefCell::new(Vec::new()) });
+        UNUSED.with_borrow_mut(|unused| {
+            loop {
+                if let Some(bytes) = unused.pop() {
+                    return Ok(Nonce(bytes));
+                }
+                // A system call for each nonce would cost more than building the headers.
+                unused.extend(crate::key::random::<{ 32 * 64 }>()?.as_chunks().0);
+            }
+        })
     }
 
     /// A nonce from your own source.

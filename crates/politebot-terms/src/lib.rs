@@ -9,6 +9,7 @@ mod wording;
 
 pub use clauses::find_clauses;
 pub use discover::{USUAL_PATHS, looks_like_terms, terms_links};
+pub use page::MAX_PAGE_BYTES;
 
 /// The text that a visitor would read, one block a line, without scripts, styles and navigation.
 /// It is empty for a page that only scripts fill.

@@ -9,7 +9,8 @@ use html5gum::{Span, Tokenizer};
 
 use crate::sentences::strip_marker;
 
-const MAX_PAGE_BYTES: usize = 8 << 20;
+/// How much of a page is read. A longer page cannot be judged whole.
+pub const MAX_PAGE_BYTES: usize = 8 << 20;
 const MAX_LINK_BYTES: usize = 2048;
 
 #[derive(Default)]

@@ -193,3 +193,9 @@ fn sites_that_ask_are_recognised() {
     assert!(asks::by_robots(b"\r\n# We use Shopify as our ecommerce platform\r\n"));
     assert!(!asks::by_robots(b"# we left Shopify\nDisallow: /shopify storefront"));
 }
+
+#[test]
+fn nonces_never_repeat() {
+    let nonces: Vec<_> = (0..100).map(|_| Nonce::random().unwrap()).collect();
+    assert!(nonces.iter().enumerate().all(|(index, nonce)| !nonces[..index].contains(nonce)));
+}

@@ -76,10 +76,10 @@ impl Position {
         let text = |name| attribute(tag, name).unwrap_or_default();
         match tag.name().0 {
             "style:style" => self.style = text("style:name").chars().take(64).collect(),
-            "style:table-properties" if text("table:display") == "false" => {
-                if self.hidden_styles.len() < 1000 {
-                    self.hidden_styles.insert(self.style.clone());
-                }
+            "style:table-properties"
+                if text("table:display") == "false" && self.hidden_styles.len() < 1000 =>
+            {
+                self.hidden_styles.insert(self.style.clone());
             }
             "table:table" => {
                 book.begin_sheet(&text("table:name"));

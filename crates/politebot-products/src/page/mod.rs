@@ -66,16 +66,19 @@ pub fn from_page(
     let own_url = page_url.or(canonical);
     let context = Context { base: base.or(own_url.clone()), locale };
 
-    let mut faults = Vec::new();
-    let json_ld = json_ld::parse(&scan.json_ld, &mut faults);
-    let microdata = scan.microdata.finish(&mut faults);
-    let mut problems = Vec::new();
-    let [json_ld, microdata] = [json_ld, microdata]
-        .map(|roots| distinct(schema::products(&roots, &context, &mut problems)));
+    let (mut problems, mut broken_blocks) = (Vec::new(), Vec::new());
+    let json_ld = json_ld::parse(&scan.json_ld, &mut broken_blocks);
+    problems.extend(broken_blocks.extract_if(.., |fault| matches!(fault, Problem::Limit(_))));
+    let json_ld = distinct(schema::products(&json_ld, &context, &mut problems));
+    let mut cut_short = Vec::new();
+    let microdata = scan.microdata.finish(&mut cut_short);
+    let microdata = distinct(schema::products(&microdata, &context, &mut cut_short));
+    if !json_ld.iter().any(Found::is_offered) {
+        problems.append(&mut cut_short);
+    }
     let mut found = merge(json_ld, microdata, scan.open_graph.product(&context));
-
     if found.iter().all(|found| found.product.price.is_none()) {
-        problems.append(&mut faults);
+        problems.append(&mut broken_blocks);
     }
     problems.extend(found.iter_mut().filter_map(|found| found.problem.take().map(Problem::Price)));
     let mut products: Vec<Product> = found.into_iter().map(|found| found.product).collect();

@@ -131,6 +131,16 @@ fn pages_are_told_from_feeds() {
 }
 
 #[test]
+fn microdata_that_was_cut_short_is_reported_unless_it_is_not_needed() {
+    let deep = format!(
+        "<div itemscope itemtype=Product><meta itemprop=price content=5>{}",
+        "<b>".repeat(600)
+    );
+    assert_eq!(read(&deep), ["||5|", "the page is over the limit of 512 nested elements"]);
+    assert_eq!(read(&(offered(json!({"price": 6})) + &deep)), ["|Buggy|6|"]);
+}
+
+#[test]
 fn hostile_pages_meet_a_named_limit() {
     let offers: Vec<_> = (0..1000).map(|_| json!({"price": 1})).collect();
     let mut graph = vec![json!({"@type": "Product", "offers": {"@id": "#o"}}); 1000];
