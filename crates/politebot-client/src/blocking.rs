@@ -17,7 +17,8 @@ use ureq::{Agent, BodyReader};
 
 use crate::{Download, Driver, IDLE_CONNECTION, Resolver, SetupError, block_on};
 
-const MAX_HEADER_BYTES: usize = 128 * 1024;
+/// Below the size of ureq's input buffer: when that fills up, ureq reports a closed connection.
+const MAX_HEADER_BYTES: usize = 100 * 1024;
 
 /// A polite, blocking client on ureq. Cheap to clone, and safe to share between threads.
 ///
