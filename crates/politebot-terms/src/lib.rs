@@ -1,10 +1,12 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod access;
 mod clauses;
 mod discover;
 mod page;
 mod sentences;
+mod stance;
 mod wording;
 
 pub use clauses::find_clauses;
