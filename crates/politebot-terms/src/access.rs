@@ -19,18 +19,22 @@ patterns! {
         "(the|this|your|our|der|den|des|dem|ihr*|unser*) (robot|roboters?)",
         "(rock|rc|scale|model|toy|night|baby|pub) crawl*", "crawlers? (cranes?|kits?|tyres?|tires?|chassis|trucks?)",
         "(ice|paint|dough|bench|window|tongue|boot|glass|snow|sky) ?scrapers?", "(chat|support|spam|our|unser*) bots?",
-        "spiders? (man|plants?|gears?|catchers?|bites?|mites?)", "(saug|maeh|spielzeug|wisch|pool|staubsauger) roboter*",
+        "spiders? (man|plants?|gears?|catchers?|bites?|mites?)",
+        "(saug|maeh|spielzeug|wisch|pool|staubsauger) roboter*",
         "automat* (individual |einzel*)?(decision*|decisioni|entscheid*|profiling|translat*|uebersetz*|updates?)",
         "automat(ed|ic|ically|isch*|isiert*) ([a-z]+ )?(e ?mails?|messag*|sms|texts|calls?|dial*|renew*|payments?|billing|\
          repl(y|ies)|confirm*|*bestaetigung*|verlaenger*|nachricht*)",
+        "(terminate|end|expire|start|renew|update)(s|d)? automatically", "updates ~ automatically",
+        "automatically (terminate|end|expire)(s|d)?", "(erlischt|endet|startet|verlaengert) ~~ automatisch",
         "(malicious|harmful|schaedlich*) s[ck]ript*",
     ];
     /// Terms hardly ever mention these but to ban them.
     SCRAPING = [
         "(web|screen|data|database|page|price|content|site|daten|preis) ?(scrap(e|es|ed|er|ers|ing)|harvest*)",
         "(text|data|daten) ?min(e|ed|ing)", "(mine|mining|mining of) (any )?(text|data)", "tdm",
-        "data (gathering|extraction) ~ (tools?|methods?|software)", "offline (readers?|browsers?)", "site search retrieval",
-        "fouille de (textes|donnees)", "moissonnage", "mineria de (textos|datos)", "tekst en datamining",
+        "data (gathering|extraction) ~ (tools?|methods?|software)", "offline (readers?|browsers?)",
+        "site search retrieval", "fouille de (textes|donnees)", "moissonnage", "mineria de (textos|datos)",
+        "tekst en datamining",
     ];
     /// Needs no other word to mean automated access.
     CRAWLING = [
@@ -53,7 +57,8 @@ patterns! {
     /// A crawler, or a toy or a tool.
     AGENT = [
         "(ro)?bots?", "robotern?", "spider(s|n|ing|ed)?", "(ge)?crawl*", "(ge)?scrap(e|es|ed|er|ers|ern|ing*|en|t)",
-        "harvest(er|ers|ing)", "(ai|ki|software|intelligent|autonomous|automated) agent(s|en)?", "agentic", "agentisch*",
+        "harvest(er|ers|ing)", "(ai|ki|software|intelligent|autonomous|automated) agent(s|en)?", "agentic",
+        "agentisch*",
     ];
     /// The agents that are seldom goods.
     WEB_AGENT = ["bots?", "(ge)?crawl(ing|ed|en|t)", "(ge)?scrap(ing*|en|t)", "spider(ing|n)", "agent*"];
@@ -64,16 +69,18 @@ patterns! {
          (robot(s|ern)?|crawler*|spider*|scraper*|s[ck]ript*|automation)",
     ];
     AUTOMATIC = [
-        "automat(ed|edly|ic|ically|ion|e|ing)", "programmatic*", "non ?human", "robotic", "script(s|ed|ing)?", "systematic*",
-        "computer programs?", "mechanical means", "(programs?|software|tools?|technology) (that|which)", "by machine",
-        "(by|with|using|use|via|through|of)( any| an?| third party| other)? (software|programs?|algorithms?)",
-        "automat(isch|isiert)*", "s[ck]ript(e|en|s|gest*|bas*)?", "maschinell*", "systematisch*", "selbsttaetig*", "massenhaft*",
-        "computerprogramm*", "(software|programm)gest*", "(mittels|durch|mit|von|keine) (software|programme*|technische* *mittel*)",
-        "automati(s|z|q|c[oa])*", "geautomatiseerd*",
+        "automat(ed|edly|ic|ically|ion|e|ing)", "programmatic*", "non ?human", "robotic", "script(s|ed|ing)?",
+        "systematic*", "computer programs?", "mechanical means", "(programs?|software|tools?|technology) (that|which)",
+        "by machine", "(software|programs?) to",
+        "(by|with|using|use|via|through|(means|help|aid) of)( any| an?| third party| other)? (software|programs?|algorithms?)",
+        "automat(isch|isiert)*", "s[ck]ript(e|en|s|gest*|bas*)?", "maschinell*", "systematisch*", "selbsttaetig*",
+        "massenhaft*", "computerprogramm*", "(software|programm)gest*",
+        "(mittels|durch|mit|von|keine) (software|programme*|technische* *mittel*)", "automati(s|z|q|c[oa])*",
+        "geautomatiseerd*",
     ];
     /// Taking data, which is a robot's work even where none is named.
     EXTRACTING = [
-        "(extract(s|ed|ing|ion)?|harvest(ed)?|mine|mined)", "collection ~ (listings|prices)",
+        "(extract(ed|ing|ion)?|harvest(ed)?|mine|mined)", "collection ~ (listings|prices)",
         "aus(zu|ge)?les(e|en|ens|ung)", "ab(zu|ge)?(greif|griff)*", "extra(hier|ktion)*",
     ];
     TOOL = [
@@ -83,44 +90,53 @@ patterns! {
         "mechanismen software",
     ];
     GATHER = [
-        "access(es|ed|ing)?", "collect*", "extract*", "gather*", "harvest*", "retriev*", "monitor*", "cop(y|ies|ied|ying)",
-        "download*", "index(es|ed|ing)?", "quer(y|ies|ied|ying)", "brows(e|es|ing)", "fetch*", "read(s|ing)?", "view(ing)?",
-        "navigat*", "acquir*", "mirror*", "aggregat*", "obtain*", "compil*", "pull(s|ing)?", "captur*", "search(ing)?",
-        "visit(ing)?", "interact*", "scan(ning)?", "(http|server|page|send|sends|sending) requests?",
+        "access(es|ed|ing)?", "collect*", "extract*", "gather*", "harvest*", "retriev*", "monitor*",
+        "cop(y|ies|ied|ying)", "download*", "index(es|ed|ing)?", "quer(y|ies|ied|ying)", "brows(e|es|ing)", "fetch*",
+        "read(s|ing)?", "view(ing)?", "navigat*", "acquir*", "mirror*", "aggregat*", "obtain*", "compil*",
+        "pull(s|ing)?", "captur*", "search(ing)?", "visit(ing)?", "watch(ing)?", "interact*", "scan(ning)?",
+        "(http|server|page|send|sends|sending) requests?",
 
-        "*aus(zu|ge)?(wert|les|lies)*", "*ab(zu|ge)?(ruf|frag|greif|griff)*", "*zu(zu|ge)?(griff|greif)*", "*extra[hk]*", "*samm(el|l)*",
-        "*erfass*", "*erheb*", "kopier*", "herunter(zu|ge)?lad*", "durchsuch*", "indexier*", "indizier*", "*aufruf*", "*uebern(ahm|ehm)*",
-        "ent(zu)?n(ahm|ehm)*", "vervielfaelt*", "besuchen",
+        "*aus(zu|ge)?(wert|les|lies)*", "*ab(zu|ge)?(ruf|frag|greif|griff)*", "*zu(zu|ge)?(griff|greif)*",
+        "*extra[hk]*", "*samm(el|l)*", "*erfass*", "*erheb*", "kopier*", "herunter(zu|ge)?lad*", "durchsuch*",
+        "indexier*", "indizier*", "*aufruf*", "*uebern(ahm|ehm)*", "ent(zu)?n(ahm|ehm)*", "vervielfaelt*", "besuchen",
+        "zutritt",
 
-        "acced*", "acces(o|so)?", "extra(ire|er|cci*)", "estra(rre|zion*)", "recopil*", "raccolta", "raccogliere", "verzamel*", "toegang",
+        "acced*", "acces(o|so)?", "extra(ire|er|cci*)", "estra(rre|zion*)", "recopil*", "raccolta", "raccogliere",
+        "verzamel*", "toegang",
     ];
     SITE = [
-        "(web ?)?sites?", "web ?(shops?|pages?)", "pages?", "contents?", "data", "information", "databases?", "services?", "platform",
-        "servers?", "domain", "portal(s|e)?", "catalog(ue)?", "listings", "prices", "pricing", "(online|this|our|the) (shop|store)", "storefront",
-        "(web|internet|produkt)?seiten?", "*inhalt*", "*daten", "*datenbank*", "(online)?shops?", "plattform", "dienst(e|es|en)?",
-        "preise*", "*angebot(s|es|e|en)?", "internetauftritt*", "informationen",
-        "sitio", "sito", "donnees", "datos", "dati", "gegevens", "conten(us?|idos?|uti)", "inhoud",
+        "(web ?)?sites?", "web ?(shops?|pages?)", "pages?", "contents?", "data", "information", "databases?",
+        "services?", "platform", "servers?", "domain", "portal(s|e)?", "catalog(ue)?", "listings", "prices", "pricing",
+        "(online|this|our|the) (shop|store)", "storefront", "(web|internet|produkt)?seiten?", "*inhalt*", "*daten",
+        "*datenbank*", "(online)?shops?", "plattform", "dienst(e|es|en)?", "preise*", "*angebot(s|es|e|en)?",
+        "internetauftritt*", "informationen", "sitio", "sito", "donnees", "datos", "dati", "gegevens",
+        "conten(us?|idos?|uti)", "inhoud",
     ];
     GOODS = [
-        "return(s|ed)?", "refund*", "warrant(y|ies)", "batter(y|ies)", "child*", "bab(y|ies)", "water*", "scratch*", "dents?",
-        "bought", "sold", "resell*", "guarantee", "serial", "shipp(ed|ing)", "animals?", "surfaces?", "supervis*", "toys?",
-        "garantie*", "gewaehrleistung*", "rueckgabe", "zurueck*", "umtausch", "*akkus?", "kinder*", "versand*", "spielzeug*",
+        "return(s|ed)?", "refund*", "warrant(y|ies)", "batter(y|ies)", "child*", "bab(y|ies)", "water*", "scratch*",
+        "dents?", "bought", "sold", "resell*", "guarantee", "serial", "shipp(ed|ing)", "animals?", "surfaces?",
+        "supervis*", "toys?", "garantie*", "gewaehrleistung*", "rueckgabe", "zurueck*", "umtausch", "*akkus?",
+        "kinder*", "versand*", "spielzeug*",
     ];
     /// Orders, reviews and competitions, which a crawler has no part in.
     BUYING = [
-        "orders", "(an|to|per) order", "ordered", "purchas*", "buy(s|ing)?", "check ?out", "entries", "reviews", "accounts?", "bids?", "vot(es?|ing)",
+        "orders", "(an|to|per) order", "ordered", "purchas*", "buy(s|ing)?", "check ?out", "entries", "reviews",
+        "accounts?", "bids?", "vot(es?|ing)", "prize*", "competitions?", "giveaways?", "sweepstakes?", "raffles?",
         "bestell(ung*|en|t)", "kauf*", "gewinnspiel*", "teilnahme*", "*bewertung*", "*stimmabgabe*",
     ];
     /// What the shop itself does or answers for, as in a privacy notice.
     SHOPS_OWN = [
         "we (may |also |do not |don t |never |will |automatically ){0,2}(use|collect|log|store|process|scrape|crawl|employ|sell|monitor)",
         "our (systems?|servers?) (automatically |may )?(collect|log|record|store|reject)s?",
-        "your (personal |payment |browser )?(data|information|details|ip)", "personal(ly identifiable)? (data|information)",
-        "e ?mail address*", "cookies?", "log ?(files?|dateien)", "*captcha*", "javascript", "analytics", "statisti*", "fraud", "credit",
-        "(protect|detect|filter|distinguish)*", "liab(le|ility)", "not responsible",
-        "wir (setzen|verwenden|nutzen|erheben|erfassen|speichern|verarbeiten|pruefen)", "(setzen|verwenden|nutzen|erheben|erfassen|speichern) wir",
-        "unser (system|server)", "(ihre|deine)r? (daten|ip)", "personenbezogen*", "kontaktdaten", "dsgvo", "bonitaet*", "auskunftei*",
-        "schutz vor", "haft(en|et|ung)", "vertragstext*",
+        "your (personal |payment |browser )?(data|information|details|ip)",
+        "personal(ly identifiable)? (data|information)", "e ?mail address*", "cookies?", "log ?(files?|dateien)",
+        "*captcha*", "javascript", "analytics", "statisti*", "fraud", "credit",
+        "(is|are) (automatically )?(collected|logged|recorded)", "protected", "(detect|filter|distinguish)*",
+        "liab(le|ility)", "not responsible",
+        "wir (setzen|verwenden|nutzen|erheben|erfassen|speichern|verarbeiten|pruefen)",
+        "(setzen|verwenden|nutzen|erheben|erfassen|speichern) wir", "unser (system|server)",
+        "(ihre|deine)r? (daten|ip)", "personenbezogen*", "kontaktdaten", "dsgvo", "bonitaet*", "auskunftei*",
+        "(wird|werden) ~ automatisch (erfasst|erhoben|gespeichert)", "haft(en|et|ung)", "vertragstext*",
     ];
 }
 
@@ -151,10 +167,10 @@ fn stance_needed(words: &[u8], is_item: bool) -> Option<Stance> {
     let agents: Vec<&[u8]> = AGENT.find_iter(words).map(|agent| agent.as_bytes()).collect();
     let has_agent = !agents.is_empty();
     let is_list = agents.iter().any(|agent| agent[..2] != agents[0][..2]);
-    let crawls = CRAWL.is_match(words);
+    let (crawls, scrapes) = (CRAWL.is_match(words), SCRAPE.is_match(words));
     let length = words.split(|&byte| byte == b' ').count();
 
-    let is_scraping = SCRAPING.is_match(words) || (is_on_site && SCRAPE.is_match(words));
+    let is_scraping = SCRAPING.is_match(words) || (is_on_site && scrapes);
     let is_crawling = is_scraping || CRAWLING.is_match(words);
     let is_off_topic = (GOODS.is_match(words) && !(is_on_site && (gathers || is_list)))
         || (BUYING.is_match(words) && !(gathers || is_list || crawls));
@@ -175,7 +191,9 @@ fn stance_needed(words: &[u8], is_item: bool) -> Option<Stance> {
         || DEPLOYING.is_match(words);
     if SHOPS_OWN.is_match(words) {
         (is_sure || (has_agent && is_likely)).then_some(Stance::Forbids)
-    } else if (is_scraping || is_list) && length > TITLE_WORDS {
+    } else if (is_scraping || (is_list && (is_web_agent || is_on_site || scrapes)))
+        && length > TITLE_WORDS
+    {
         Some(Stance::Neutral)
     } else if is_sure {
         Some(Stance::Limits)

@@ -18,9 +18,11 @@ const ELLIPSIS: &str = "...";
 patterns! {
     /// Starts a sentence that is read together with the one before it.
     REFERS_BACK = [
-        "^(this|that|the same) (also |[a-z]+ also )?(includes|covers|applies|extends|means|goes|is)", "^(this|such) (ban|prohibition|restriction|use|conduct|activit*)",
+        "^(this|that|the same) (also |[a-z]+ also )?(includes|covers|applies|extends|means|goes|is)",
+        "^(this|such) (ban|prohibition|restriction|use|conduct|activit*)",
         "^(doing so|examples|for example|in particular)",
-        "^(dies|das|gleiches|dasselbe) (gilt|umfasst|betrifft|schliesst|ist)", "^(dazu|hierzu|darunter|hierunter|insbesondere|dieses verbot)",
+        "^(dies|das|gleiches|dasselbe) (gilt|umfasst|betrifft|schliesst|ist)",
+        "^(dazu|hierzu|darunter|hierunter|insbesondere|dieses verbot)",
     ];
 }
 
@@ -150,7 +152,7 @@ fn judge(sentence: &str, lead: Option<&Lead>) -> Vec<String> {
     if clauses.is_empty()
         && is_list
         && inner.stance != Stance::Forbids
-        && bans_access(&all, Stance::Neutral)
+        && bans_access(&all, inner.stance)
     {
         return vec![quote(sentence, None)];
     }
