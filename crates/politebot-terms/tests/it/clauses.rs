@@ -58,6 +58,17 @@ fn a_ban_ends_with_its_list() {
 }
 
 #[test]
+fn a_sentence_that_refers_back_is_quoted_with_the_one_before() {
+    let ban = "You must not misuse the shop. This includes running crawlers";
+    assert_eq!(find(ban), [ban]);
+    assert_eq!(find("Crawling is forbidden. This applies to everyone."), ["Crawling is forbidden"]);
+    assert_eq!(
+        find("<p>Misuse is banned. This includes:</p><ul><li>copying pages by script</ul>"),
+        ["Misuse is banned. This includes: copying pages by script"]
+    );
+}
+
+#[test]
 fn only_what_a_visitor_reads_counts() {
     let html = "<title>Terms</title><script>'No scraping.'</script><!-- No scraping. --><nav>Cart (2)</nav>\
         <noscript>Enable scripts</noscript><div id=app></div>";
@@ -97,5 +108,5 @@ proptest! {
 fn the_held_out_clauses_are_judged_no_worse_than_when_measured() {
     let wrong = mistakes(include_str!("../cases/held-out.txt"));
     let missed = wrong.iter().filter(|line| line.starts_with('+')).count();
-    assert!(missed <= 9 && wrong.len() - missed <= 3, "{wrong:#?}");
+    assert!(missed <= 3 && wrong.len() - missed <= 2, "{wrong:#?}");
 }
