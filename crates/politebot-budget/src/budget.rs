@@ -90,7 +90,9 @@ impl Budget {
         if let Some(took) = answer.took {
             // Rises at once and falls by halves.
             let took = length(took).min(MINUTE) as u32;
-            self.response_time = took.max(took.midpoint(self.response_time));
+            let eased =
+                if on_time { took.midpoint(self.response_time) } else { self.response_time };
+            self.response_time = took.max(eased);
         }
         if let Some(silence) = answer.silence {
             let until = now + length(silence.duration());

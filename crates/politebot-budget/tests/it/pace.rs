@@ -81,6 +81,15 @@ fn a_late_answer_slows_the_site_but_frees_no_lease() {
 }
 
 #[test]
+fn a_late_quick_answer_does_not_speed_up_a_slow_site() {
+    let (limits, mut budget) = (Limits::default(), Budget::default());
+    let late = budget.start(&limits, at(0.0), LEASE).unwrap();
+    request(&mut budget, &limits, 50.0, 70.0, Answer::success(Duration::from_secs(20)));
+    budget.finish(&limits, late, at(70.0), Answer::success(QUICK));
+    assert_eq!(wait(&budget, &limits, at(70.0)), (40.0, Reason::SlowSite));
+}
+
+#[test]
 fn absurd_durations_saturate() {
     let limits = Limits { crawl_delay: Duration::MAX, backoff: Duration::MAX, ..Limits::default() };
     let mut budget = Budget::default();

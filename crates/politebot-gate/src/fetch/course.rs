@@ -124,7 +124,6 @@ impl Fetch {
             Landing::Answer(response) if is_robots => {
                 exchange.asks_signature |= politebot_auth::asks::by_robots(&response.body);
                 self.read_robots(response)
-                    .map(|reading| RobotsReading { at: Some(exchange.entry.time), ..reading })
             }
             Landing::Answer(response) => {
                 self.outcome = Some(Ok(response));
@@ -141,6 +140,8 @@ impl Fetch {
             }
             Landing::Problem(error) => self.give_up(error),
         };
+        let robots =
+            robots.map(|reading| RobotsReading { at: Some(exchange.entry.time), ..reading });
         self.ending = Some(Ending { run: self.run.clone(), exchange: Some(exchange), robots });
     }
 

@@ -19,7 +19,7 @@ use crate::{Delay, Denial, Error, Kind, LogEntry, Policy, Request, Run, Wait};
 
 /// A lease outlasts the time-out by twice this: once for the commit, once for hanging up.
 const LEASE_MARGIN: Duration = Duration::from_secs(1);
-/// How often to look whether another process has finished, at a site with no gap.
+/// How soon to look whether another process has finished, at a site with no gap. Later looks are rarer.
 const SHORTEST_POLL: Duration = Duration::from_millis(25);
 
 /// One address on its way through redirects and a retry.
@@ -298,14 +298,19 @@ impl Ask<'_> {
 
     /// Turns a wait that would pass `max_wait` into a deferral.
     fn bearable(&self, ledger: &Ledger<'_>, wait: Wait, limits: &Limits) -> Result<Wait, Error> {
+        let waited = self.waited.map_or(Duration::ZERO, |(waited, _)| waited);
         let next_look = if matches!(wait.reason, Delay::Pace(Reason::Busy) | Delay::Claimed) {
             // These usually end early, and a whole gap follows them, so looking once a gap loses nothing.
-            let poll = limits.min_gap.max(limits.crawl_delay).max(SHORTEST_POLL).min(wait.duration);
+            let poll = limits
+                .min_gap
+                .max(limits.crawl_delay)
+                .max((waited / 8).clamp(SHORTEST_POLL, 40 * SHORTEST_POLL))
+                .min(wait.duration);
             ledger.wait_until(after(ledger.now.wall, poll), wait.reason.clone())
         } else {
             wait.clone()
         };
-        let waited = self.waited.map_or(Duration::ZERO, |(waited, _)| waited);
+
         if waited + next_look.duration > self.job().site.pace().max_wait {
             Err(Error::Deferred(wait))
         } else {

@@ -158,8 +158,16 @@ impl RobotsReading {
             .as_ref()
             .map(|(status, file)| (*status, file.digest))
             .map_err(String::clone);
+        // A late result must not replace what a later request found.
+        let is_outdated = earlier
+            .as_ref()
+            .zip(self.at)
+            .is_some_and(|(earlier, at)| at < earlier.mark.at && earlier.mark.at <= now.wall);
         let is_new = earlier.is_none_or(|earlier| earlier.outcome != outcome);
         let at = self.at.filter(|_| outcome.is_ok()).map_or(now.wall, |at| at.min(now.wall));
+        if is_outdated {
+            return;
+        }
         record.set_stamp(Stamp { bot: state.bot, origin, mark: run.mark(at), delay, outcome });
         if let (Ok((_, file)), true) = (&self.outcome, is_new) {
             let key = robots_key(state.policy.token(), &governed.origin);
