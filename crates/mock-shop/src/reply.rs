@@ -52,12 +52,37 @@ impl Reply {
             .map(|(_, value)| value.as_str())
     }
 
+    /// As a client would receive it. `None` if the connection is closed instead.
+    pub fn into_http(self) -> Option<http::Response<Vec<u8>>> {
+        let head = http::Response::builder().status(self.status);
+        self.headers
+            .iter()
+            .fold(head, |head, (name, value)| head.header(name, value))
+            .body(self.body)
+            .ok()
+    }
+
     /// Adds an entity tag made from the body.
     #[must_use]
     pub fn tagged(self) -> Self {
         let mut checksum = flate2::Crc::new();
         checksum.update(&self.body);
         self.header("etag", &format!("\"{:08x}\"", checksum.sum()))
+    }
+}
+
+impl From<http::Response<Vec<u8>>> for Reply {
+    fn from(response: http::Response<Vec<u8>>) -> Self {
+        let (head, body) = response.into_parts();
+        let pair = |(name, value): (&http::HeaderName, &http::HeaderValue)| {
+            (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())
+        };
+        Self {
+            status: head.status.as_u16(),
+            headers: head.headers.iter().map(pair).collect(),
+            body,
+            ..Self::default()
+        }
     }
 }
 

@@ -32,6 +32,18 @@ pub struct Hit {
 }
 
 impl Hit {
+    /// The request as a server sees it.
+    pub fn request(&self) -> http::Request<()> {
+        let address = format!("http://{}{}", self.header("host").unwrap_or_default(), self.path);
+        let mut request = http::Request::builder()
+            .method(&*self.method)
+            .uri(address)
+            .body(())
+            .expect("a request that arrived");
+        *request.headers_mut() = self.headers.clone();
+        request
+    }
+
     /// A request header.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()

@@ -11,7 +11,7 @@ use politebot_gate::{Kind, Policy, Site};
 use crate::Log;
 use crate::log::{Answer, Hit, Method, Micros, SECOND, Source};
 
-const MAX_LINE_BYTES: u64 = 1 << 20;
+const MAX_LINE_BYTES: usize = 1 << 20;
 const MOST_REQUESTS: usize = 20_000_000;
 /// Stands in for a site that the log does not name. It gets the policy's general pace.
 const UNNAMED_SITE: &str = "site.invalid";
@@ -72,9 +72,9 @@ impl Log {
         let (mut bytes, mut unreadable_lines) = (Vec::new(), 0);
         for number in 1.. {
             bytes.clear();
-            match input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)? as u64 {
+            match read_line(&mut input, &mut bytes)? {
                 0 => break,
-                MAX_LINE_BYTES => return Err(LogError::LineTooLong(number)),
+                MAX_LINE_BYTES.. => return Err(LogError::LineTooLong(number)),
                 _ if reader.requests >= MOST_REQUESTS => return Err(LogError::TooManyRequests),
                 _ => {}
             }
@@ -88,6 +88,23 @@ impl Log {
         let source = Source::Access { names_site: reader.site.is_some() || reader.has_hosts };
         Ok(Self { unreadable_lines, ..Self::new(policy, reader.sites, source, begins) })
     }
+}
+
+/// Reads up to LF, CR or CRLF, or to the limit, and returns the length.
+fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<usize> {
+    while line.len() < MAX_LINE_BYTES && !matches!(line.last(), Some(b'\n' | b'\r')) {
+        let buffer = input.fill_buf()?;
+        let length = memchr::memchr2(b'\n', b'\r', buffer).map_or(buffer.len(), |end| end + 1);
+        if length == 0 {
+            break;
+        }
+        line.extend_from_slice(&buffer[..length]);
+        input.consume(length);
+    }
+    if line.last() == Some(&b'\r') && input.fill_buf()?.first() == Some(&b'\n') {
+        input.consume(1);
+    }
+    Ok(line.len())
 }
 
 struct Reader<'a> {

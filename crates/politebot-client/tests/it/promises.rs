@@ -331,9 +331,10 @@ fn every_hop_is_signed_afresh_and_only_where_asked(scene: Scene) {
         .with_skew(Duration::ZERO)
         .dangerously_allow_plaintext();
     let verified = |hit: &mock_shop::Hit| {
-        let mut request = http::Request::get(asking.url(&hit.path)).body(()).unwrap();
-        *request.headers_mut() = hit.headers.clone();
-        matches!(verifier.verify(&request, hit.start, |_| Some(&directory)), Outcome::Verified(_))
+        matches!(
+            verifier.verify(&hit.request(), hit.start, |_| Some(&directory)),
+            Outcome::Verified(_)
+        )
     };
     assert_eq!(
         asking.log().iter().map(verified).collect::<Vec<_>>(),
