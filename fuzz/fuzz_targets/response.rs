@@ -11,7 +11,7 @@ use politebot_client::Driver;
 use politebot_fuzz::web::{Bot, response};
 use politebot_fuzz::{assert_printable, dice, gzip, now};
 use politebot_gate::{Policy, Request, Site, Url, is_public};
-use politebot_refusal::classify;
+use politebot_refusal::{SNIFF_BYTES, classify};
 use politebot_store::Memory;
 
 const GAP: Duration = Duration::from_secs(2);
@@ -32,13 +32,18 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let Some(mut answer) = response(text) else { return };
     rate_headers(answer.headers());
 
+    let mut dice = dice(text);
+    if dice.u8(..) == 0 {
+        // Only a body longer than this is streamed.
+        answer.body_mut().extend([b' '; SNIFF_BYTES]);
+    }
+
     let is_encoded = answer.headers().contains_key(CONTENT_ENCODING);
     let plain = (!is_encoded).then(|| answer.body().clone());
     let refusal = classify(answer.status(), answer.headers(), plain.as_deref().unwrap_or_default());
     assert!(refusal.is_some() || ![401, 402, 403, 429, 430].contains(&answer.status().as_u16()));
     assert!(refusal.is_some() || classify(answer.status(), answer.headers(), b"").is_none());
 
-    let mut dice = dice(text);
     if !is_encoded && dice.u8(..8) == 0 {
         answer.headers_mut().insert(CONTENT_ENCODING, "gzip".parse().unwrap());
         answer = answer.map(|body| gzip(&body));

@@ -50,19 +50,37 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let mut dice = dice(file);
     assert!(read(&packed[..dice.usize(..packed.len())]).end.is_err());
     if file.starts_with(b"<") && whole.end.is_ok() {
-        cuts_lose_nothing_unnoticed(file, &whole, &mut dice);
+        cuts_are_noticed(file, &whole, &mut dice);
     }
 });
 
-/// Anything may follow the root element, so a prefix can be complete, but only with every entry.
-fn cuts_lose_nothing_unnoticed(xml: &[u8], whole: &Reading, dice: &mut fastrand::Rng) {
+/// Anything may follow the root element, even entries, so only a cut inside it can be noticed.
+fn cuts_are_noticed(xml: &[u8], whole: &Reading, dice: &mut fastrand::Rng) {
     let tag_ends: Vec<usize> = (1..xml.len()).filter(|&at| xml[at - 1] == b'>').collect();
     let cuts = dice.choose_multiple(tag_ends, 3).into_iter().chain([dice.usize(..xml.len())]);
     for cut in cuts {
         let part = read(&xml[..cut]);
         assert!(whole.entries.starts_with(&part.entries), "cut at {cut}: {part:?}");
-        assert!(part.end.is_err() || part == *whole, "cut at {cut}: {part:?} of {whole:?}");
+        assert!(part.end.is_err() || has_root_end(&xml[..cut]), "cut at {cut}: {part:?}");
     }
+}
+
+fn has_root_end(xml: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(xml).replace('\0', "").to_ascii_lowercase();
+    text.match_indices('<').any(|(at, _)| {
+        let mut quote = None;
+        let ends_tag = |c: char| {
+            match quote {
+                None if "\"'".contains(c) => quote = Some(c),
+                open => quote = open.filter(|&open| open != c),
+            }
+            c == '>' && quote.is_none()
+        };
+        let tag = text[at + 1..].split(ends_tag).next().unwrap();
+        let is_root =
+            ["urlset", "sitemapindex", "rss", "rdf", "feed"].iter().any(|root| tag.contains(root));
+        is_root && (tag.starts_with('/') || tag.ends_with('/'))
+    })
 }
 
 fn diffs(reading: &Reading) {
