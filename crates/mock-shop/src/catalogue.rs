@@ -59,6 +59,10 @@ impl Catalogue {
             ("/", _) => Reply::ok(
                 "<!doctype html><title>Shop</title><h1>Welcome</h1><a href=/terms>Terms of use</a>",
             ),
+            _ if path.starts_with("/img/") => {
+                Reply::ok([b"\xff\xd8\xff", path.as_bytes()].concat())
+                    .header("content-type", "image/jpeg")
+            }
             _ => self.items.get(path).map_or(Reply::status(404), |item| page(path, item)),
         };
         match (reply.get("etag"), if_none_match) {

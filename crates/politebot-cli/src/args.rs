@@ -76,16 +76,9 @@ pub enum Command {
     },
     /// Find what is new, changed and removed in shops
     #[command(
-        after_help = "Examples:\n  politebot crawl shop.example other-shop.example\n  politebot --json crawl >> changes.jsonl"
+        after_help = "Examples:\n  politebot crawl shop.example other-shop.example\n  politebot --json crawl --images images >> changes.jsonl"
     )]
-    Crawl {
-        /// Hosts or addresses, or - to read them from standard input [default: the policy's sites]
-        #[arg(value_name = "URL")]
-        urls: Vec<String>,
-        /// With --json, end each site with a line that sums it up
-        #[arg(long)]
-        summary: bool,
-    },
+    Crawl(CrawlArgs),
     /// Ask whether products can still be found
     #[command(after_help = "Example:\n  politebot presence https://shop.example/products/buggy")]
     Presence {
@@ -246,6 +239,19 @@ pub enum StateCommand {
         /// [default: standard input]
         file: Option<PathBuf>,
     },
+}
+
+#[derive(clap::Args)]
+pub struct CrawlArgs {
+    /// Hosts or addresses, or - to read them from standard input [default: the policy's sites]
+    #[arg(value_name = "URL")]
+    pub urls: Vec<String>,
+    /// Also save the products' images in this folder, once each
+    #[arg(long, value_name = "DIR")]
+    pub images: Option<PathBuf>,
+    /// With --json, end each site with a line that sums it up
+    #[arg(long)]
+    pub summary: bool,
 }
 
 #[derive(clap::Args)]

@@ -11,6 +11,7 @@ use politebot_sitemap::Snapshot;
 use politebot_store::Change;
 
 use crate::feed::Reading;
+use crate::images::Gallery;
 use crate::listing::Listing;
 use crate::memory::{ShopRecord, load};
 use crate::plan::Plan;
@@ -22,6 +23,7 @@ use crate::{Report, Summary};
 pub struct Crawl<D> {
     visit: Visit<D>,
     stage: Stage,
+    wants_images: bool,
     /// To store once the report last handed out has been taken.
     handed_out: Change,
 }
@@ -36,11 +38,13 @@ enum Stage {
     Start,
     TakeDownPages(String),
     TakeDownProducts(String),
+    TakeDownImages(String),
     FeedRows(Box<Reading>),
     FeedRemovals(Box<Reading>, String),
     FeedTaken(Box<Reading>),
     PageRemovals(Box<Pages>, String),
     Pages(Box<Pages>),
+    Images(Box<Gallery>),
     Finish,
     Done,
 }
@@ -61,6 +65,7 @@ impl<D: Driver + Clone> Crawl<D> {
         Ok(Self {
             visit: Visit::new(client.clone(), site, home),
             stage: Stage::Start,
+            wants_images: false,
             handed_out: Change::default(),
         })
     }
@@ -70,6 +75,13 @@ impl<D: Driver + Clone> Crawl<D> {
     pub fn in_run(mut self, run: &Run) -> Self {
         self.visit.run = run.clone();
         self
+    }
+
+    /// After the products, downloads those of their images that no run has reported yet. Each passes its own host's robots.txt
+    /// and budget, and comes as a report of [`Kind::Image`] with a [`file_name`](Report::file_name).
+    #[must_use]
+    pub fn with_images(self) -> Self {
+        Self { wants_images: true, ..self }
     }
 
     /// The site.
@@ -127,9 +139,13 @@ impl<D: Driver + Clone> Crawl<D> {
             Stage::TakeDownProducts(mut after) => {
                 match visit.remove_products(&mut after, |_| false).await? {
                     true => Stage::TakeDownProducts(after),
-                    false => Stage::Finish,
+                    false => Stage::TakeDownImages(String::new()),
                 }
             }
+            Stage::TakeDownImages(mut after) => match visit.remove_images(&mut after).await? {
+                true => Stage::TakeDownImages(after),
+                false => Stage::Finish,
+            },
             Stage::FeedRows(mut reading) => match visit.next_rows_of(&mut reading).await? {
                 true => Stage::FeedRows(reading),
                 false if visit.close_feed(&mut reading) => {
@@ -145,7 +161,7 @@ impl<D: Driver + Clone> Crawl<D> {
             }
             Stage::FeedTaken(reading) => {
                 visit.remember_feed(*reading);
-                Stage::Finish
+                self.after_products()
             }
             Stage::PageRemovals(pages, after) => self.remove_pages(pages, after).await?,
             Stage::Pages(mut pages) => {
@@ -156,14 +172,22 @@ impl<D: Driver + Clone> Crawl<D> {
                 }
                 visit.memory.passed_over = pages.plan.passed_over(visit.memory.passed_over);
                 visit.remember_shop();
-                Stage::Finish
+                self.after_products()
             }
+            Stage::Images(mut gallery) => match visit.next_image(&mut gallery).await? {
+                true => Stage::Images(gallery),
+                false => Stage::Finish,
+            },
             Stage::Finish | Stage::Done => {
                 visit.commit().await?;
                 visit.summary.status = Some(visit.status().await?);
                 Stage::Done
             }
         })
+    }
+
+    fn after_products(&self) -> Stage {
+        if self.wants_images { Stage::Images(Box::default()) } else { Stage::Finish }
     }
 
     async fn start(&mut self) -> Stored<Stage> {
@@ -199,14 +223,16 @@ impl<D: Driver + Clone> Crawl<D> {
         }
         let visit = &mut self.visit;
         // A local file takes nothing from the site, so its terms of use are not at issue.
-        if !matches!(shop.feed(), Some(FeedSource::File(_))) && !visit.clear_terms(&status).await? {
+        let is_local = matches!(shop.feed(), Some(FeedSource::File(_))) && !self.wants_images;
+        if !is_local && !visit.clear_terms(&status).await? {
             return Ok(Stage::Finish);
         }
         match shop.feed() {
-            Some(source) => Ok(visit
-                .open_feed(source)
-                .await?
-                .map_or(Stage::Finish, |reading| Stage::FeedRows(Box::new(reading)))),
+            Some(source) => Ok(match visit.open_feed(source).await? {
+                Some(reading) => Stage::FeedRows(Box::new(reading)),
+                None if visit.summary.obstacle.is_none() => self.after_products(),
+                None => Stage::Finish,
+            }),
             None => match visit.read_sitemaps().await? {
                 Some(listing) => self.plan(listing).await,
                 None => Ok(Stage::Finish),

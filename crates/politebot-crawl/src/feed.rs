@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{Read, Seek};
-use std::sync::Arc;
 
 use http::StatusCode;
 use politebot_client::Driver;
@@ -15,6 +14,7 @@ use politebot_products::{Feed, FeedError, FeedOptions, Product};
 use politebot_robots::Signals;
 use politebot_store::Change;
 
+use crate::images::image_addresses;
 use crate::memory::{FeedRecord, ProductRecord, ShopRecord, load};
 use crate::report::unreadable;
 use crate::visit::{Shop, Stored, Visit};
@@ -138,12 +138,8 @@ impl<D: Driver + Clone> Visit<D> {
         };
         let (rows, feed) = self.driver.unblock(read).await;
         reading.feed = Some(feed);
-        let keys: Arc<[String]> = rows.iter().flatten().map(|(key, ..)| key.clone()).collect();
-        let read = move |store: &dyn politebot_store::Store, _: &Shop| {
-            store.read(&keys.iter().map(String::as_str).collect::<Vec<_>>())
-        };
-        let (mut known, is_full) =
-            (self.store(read).await?.records.into_iter(), rows.len() == ROWS_AT_ONCE);
+        let keys = rows.iter().flatten().map(|(key, ..)| key.clone()).collect();
+        let (mut known, is_full) = (self.read(keys).await?.into_iter(), rows.len() == ROWS_AT_ONCE);
         for row in rows {
             let (key, product, digest) = match row {
                 Ok(row) => row,
@@ -174,8 +170,9 @@ impl<D: Driver + Clone> Visit<D> {
                 Some(_) => Outcome::Changed,
                 None => Outcome::New,
             };
-            let record =
-                encode(&ProductRecord { digest, id: product.id.clone(), url: product.url.clone() });
+            let (id, url) = (product.id.clone(), product.url.clone());
+            let images = image_addresses(std::slice::from_ref(&product));
+            let record = encode(&ProductRecord { digest, id, url, images });
             let report = Report {
                 signals: reading.signals.clone(),
                 ..self.shop.product_report(product, outcome)

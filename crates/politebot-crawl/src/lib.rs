@@ -3,6 +3,7 @@
 
 mod crawl;
 mod feed;
+mod images;
 mod listing;
 mod memory;
 mod pages;

@@ -19,6 +19,7 @@ pub(crate) struct Keys {
     pub shop: String,
     pub pages: String,
     pub products: String,
+    pub images: String,
     sitemaps: String,
 }
 
@@ -29,12 +30,17 @@ impl Keys {
             shop: prefix("shop"),
             pages: prefix("page"),
             products: prefix("product"),
+            images: prefix("image"),
             sitemaps: prefix("sitemap"),
         }
     }
 
     pub(crate) fn page(&self, url: &str) -> String {
         [&self.pages, url].concat()
+    }
+
+    pub(crate) fn image(&self, url: &str) -> String {
+        format!("{}{:016x}", self.images, digest(&[url.as_bytes()]))
     }
 
     pub(crate) fn sitemap(&self, address: u64) -> String {
@@ -108,6 +114,7 @@ pub(crate) struct Known {
 pub(crate) struct Content {
     pub digest: u64,
     pub validators: Option<Validators>,
+    pub images: Vec<String>,
 }
 
 impl PageRecord {
@@ -121,6 +128,25 @@ pub(crate) struct ProductRecord {
     pub digest: u64,
     pub id: Option<String>,
     pub url: Option<String>,
+    pub images: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct ImageRecord {
+    /// When the latest request for it ended.
+    pub tried: SystemTime,
+    pub fate: Fate,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Fate {
+    Taken {
+        url: String,
+        file_name: String,
+    },
+    /// Asking again would bring the same, so it rests for `recheck_after`.
+    Missing,
+    Failed,
 }
 
 /// A sitemap's entries, for when it answers 304.

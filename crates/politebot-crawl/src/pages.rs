@@ -7,6 +7,7 @@ use politebot_gate::{Delay, Denial, Error, Failure, Kind, Request, Response};
 use politebot_sitemap::{Lastmod, Snapshot};
 use politebot_store::Change;
 
+use crate::images::image_addresses;
 use crate::memory::{Content, Known, PageRecord, load};
 use crate::plan::{Class, Plan};
 use crate::visit::{Shop, Stored, Visit, store_apart};
@@ -159,7 +160,8 @@ fn read(mut report: Report, response: Response, shop: &Shop) -> (Report, Content
     } else {
         digest(&[&encode(&page.products)])
     };
-    let content = Content { digest, validators: response.validators.clone() };
+    let images = image_addresses(&page.products);
+    let content = Content { digest, validators: response.validators.clone(), images };
     report.notes = page.problems.iter().map(ToString::to_string).collect();
     (Report { products: page.products, page: Some(response), ..report }, content)
 }

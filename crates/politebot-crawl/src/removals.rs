@@ -5,7 +5,7 @@ use politebot_gate::Kind;
 use politebot_gate::codec::{decode, encode};
 use politebot_products::Product;
 use politebot_sitemap::Snapshot;
-use politebot_store::{Change, Record};
+use politebot_store::Change;
 
 use crate::memory::{PageRecord, ProductRecord};
 use crate::visit::{Stored, Visit};
@@ -70,18 +70,5 @@ impl<D: Driver + Clone> Visit<D> {
             self.report(report, Change::default().delete(key));
         }
         Ok(!rows.is_empty())
-    }
-
-    async fn next_rows(
-        &mut self,
-        prefix: &str,
-        after: &mut String,
-    ) -> Stored<Vec<(String, Record)>> {
-        let (prefix, from) = (prefix.to_owned(), after.clone());
-        let rows = self.store(move |store, _| store.scan(&prefix, &from)).await?;
-        if let Some((last, _)) = rows.last() {
-            after.clone_from(last);
-        }
-        Ok(rows)
     }
 }

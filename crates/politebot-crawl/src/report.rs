@@ -2,7 +2,7 @@ use politebot_gate::{Error, Failure, Kind, Response, SiteStatus, printable};
 use politebot_products::Product;
 use politebot_robots::Signals;
 
-/// News of one page, one product of a feed, or something that the run needed and could not have.
+/// News of one page, one product of a feed, one image, or something that the run needed and could not have.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Report {
@@ -18,8 +18,10 @@ pub struct Report {
     pub notes: Vec<String>,
     /// What the site says about using this content.
     pub signals: Signals,
-    /// The page, if it was downloaded.
+    /// The page or the image, if it was downloaded.
     pub page: Option<Response>,
+    /// For an image: a name to save it under, which holds no text of the site's.
+    pub file_name: Option<String>,
 }
 
 /// What happened to a page or a product.
@@ -66,6 +68,7 @@ impl Report {
             notes: Vec::new(),
             signals: Signals::default(),
             page: None,
+            file_name: None,
         }
     }
 }
@@ -105,6 +108,12 @@ pub struct Summary {
     pub planned: u64,
     /// Those of them that are left for later.
     pub remaining: u64,
+    /// Images reported as new.
+    pub images: u64,
+    /// Images that were denied or refused, or failed.
+    pub images_missed: u64,
+    /// Images left for later, since their host takes no more requests now.
+    pub images_remaining: u64,
     /// What ended the run early, or kept it from reading the whole catalogue.
     pub obstacle: Option<Error>,
     /// The site's status at the end, with the budget that is left.
@@ -114,6 +123,9 @@ pub struct Summary {
 impl Summary {
     pub(crate) fn count(&mut self, report: &Report) {
         let counter = match &report.outcome {
+            Outcome::Missed(Error::Deferred(_)) => return,
+            Outcome::New if report.kind == Kind::Image => &mut self.images,
+            Outcome::Missed(_) if report.kind == Kind::Image => &mut self.images_missed,
             _ if !matches!(report.kind, Kind::Page | Kind::Feed) => return,
             Outcome::New => &mut self.new,
             Outcome::Changed => &mut self.changed,
@@ -123,7 +135,6 @@ impl Summary {
             Outcome::Missed(error) if self.obstacle.as_ref() == Some(error) => return,
             Outcome::Missed(Error::Denied(_)) => &mut self.denied,
             Outcome::Missed(Error::Refused(_)) => &mut self.refused,
-            Outcome::Missed(Error::Deferred(_)) => return,
             Outcome::Missed(_) => &mut self.failed,
         };
         *counter += 1;

@@ -9,7 +9,7 @@ use politebot_client::{Download, Driver, with_store};
 use politebot_gate::codec::encode;
 use politebot_gate::policy::SitePolicy;
 use politebot_gate::{Error, Kind, Policy, Request, Response, Run, SiteStatus, Url};
-use politebot_store::{Change, Store};
+use politebot_store::{Change, Record, Store};
 use tempfile::SpooledTempFile;
 
 use crate::memory::{Keys, ShopRecord};
@@ -115,6 +115,27 @@ impl<D: Driver + Clone> Visit<D> {
             work(&**gate.store(), &shop)
         })
         .await
+    }
+
+    pub(crate) async fn read(&mut self, keys: Vec<String>) -> Stored<Vec<Option<Record>>> {
+        let read = move |store: &dyn Store, _: &Shop| {
+            store.read(&keys.iter().map(String::as_str).collect::<Vec<_>>())
+        };
+        Ok(self.store(read).await?.records)
+    }
+
+    /// The next stretch of records under `prefix`, and none at the end. Moves `after` past them.
+    pub(crate) async fn next_rows(
+        &mut self,
+        prefix: &str,
+        after: &mut String,
+    ) -> Stored<Vec<(String, Record)>> {
+        let (prefix, from) = (prefix.to_owned(), after.clone());
+        let rows = self.store(move |store, _| store.scan(&prefix, &from)).await?;
+        if let Some((last, _)) = rows.last() {
+            after.clone_from(last);
+        }
+        Ok(rows)
     }
 
     pub(crate) async fn status(&mut self) -> Stored<SiteStatus> {

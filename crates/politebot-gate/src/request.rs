@@ -11,7 +11,7 @@ use crate::{Denial, Run, Site, Validators};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Kind {
-    /// Content: a product page or an image.
+    /// A product page, or any other page.
     Page,
     /// robots.txt.
     Robots,
@@ -21,6 +21,8 @@ pub enum Kind {
     Feed,
     /// The terms of use, or the home page on the way to them.
     Terms,
+    /// A product's image. Unlike a page, it may be requested on any day.
+    Image,
 }
 
 impl Kind {
@@ -32,20 +34,22 @@ impl Kind {
             Self::Sitemap => "sitemap",
             Self::Feed => "feed",
             Self::Terms => "terms",
+            Self::Image => "image",
         }
     }
 
-    pub(crate) fn is_content(self) -> bool {
-        matches!(self, Self::Page | Self::Feed)
+    /// Whether it is what the bot came for, so that a good answer ends a row of refusals.
+    pub fn is_content(self) -> bool {
+        matches!(self, Self::Page | Self::Feed | Self::Image)
     }
 
     /// The most bytes that a body may have, once decompressed.
     pub(crate) fn body_limit(self, streaming: bool) -> u64 {
         match self {
             Self::Feed if streaming => 8 << 30,
-            Self::Page if streaming => 1 << 30,
+            Self::Page | Self::Image if streaming => 1 << 30,
             Self::Feed | Self::Sitemap => 256 << 20,
-            Self::Page | Self::Terms | Self::Robots => 16 << 20,
+            Self::Page | Self::Image | Self::Terms | Self::Robots => 16 << 20,
         }
     }
 }

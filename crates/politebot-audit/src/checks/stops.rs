@@ -1,6 +1,6 @@
 //! Whether the bot stayed away when it had to.
 
-use politebot_gate::{Action, Event, Kind, Scope};
+use politebot_gate::{Action, Event, Scope};
 
 use crate::log::{Answer, DAY, Micros, SiteLog, Source, length, micros};
 use crate::{Finding, Log};
@@ -36,9 +36,7 @@ pub(super) fn after_refusals(log: &Log) -> Finding {
                         && (in_a_row >= limits.in_a_row || recent.len() >= limits.per_day as usize);
                     stops += usize::from(stopped);
                 }
-                Answer::Good | Answer::Unknown if matches!(hit.kind, Kind::Page | Kind::Feed) => {
-                    in_a_row = 0
-                }
+                Answer::Good | Answer::Unknown if hit.kind.is_content() => in_a_row = 0,
                 _ => {}
             }
         }

@@ -1,4 +1,7 @@
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -11,8 +14,8 @@ use politebot::{Client, Crawl, Error, Report, Site};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::args::Global;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::args::{CrawlArgs, Global};
+use crate::exit::{Exit, Fault, InFile, Outcome};
 use crate::output::{Output, Why, cause, describe, note};
 use crate::workers::{Errand, Workers, errands};
 
@@ -26,6 +29,8 @@ struct Line<'a> {
     site: &'a str,
     kind: &'static str,
     products: &'a [Product],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: &'a Option<String>,
     #[serde(flatten)]
     why: Why,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -34,12 +39,8 @@ struct Line<'a> {
     signals: &'a Signals,
 }
 
-pub fn crawl(
-    global: &Global,
-    mut urls: Vec<String>,
-    json_summary: bool,
-    out: &mut Output,
-) -> Outcome {
+pub fn crawl(global: &Global, args: CrawlArgs, out: &mut Output) -> Outcome {
+    let CrawlArgs { mut urls, images, summary: json_summary } = args;
     let policy = global.load_policy()?;
     if urls.is_empty() {
         urls =
@@ -51,10 +52,16 @@ pub fn crawl(
             "there is no site to crawl: name one, or add a [[site]] to the policy",
         ));
     }
+    if let Some(folder) = &images {
+        // Before any request, so that none is spent on an image that cannot be saved.
+        std::fs::create_dir_all(folder)
+            .and_then(|()| tempfile::tempfile_in(folder))
+            .in_file(folder)?;
+    }
     let (workers, summaries) = (Workers::new(global, policy, out)?, Mutex::new(BTreeMap::new()));
     let progress = Progress::new(&workers, errands.len());
     let exit = workers.visit_all(errands, async |errand| {
-        let summary = visit(&workers, errand, &progress).await?;
+        let summary = visit(&workers, errand, images.as_deref(), &progress).await?;
         let failed = matches!(summary.obstacle, Some(Error::Failed(_)));
         summaries
             .lock()
@@ -70,12 +77,23 @@ pub fn crawl(
     exit
 }
 
-async fn visit(workers: &Workers<'_>, errand: &Errand, progress: &Progress) -> Outcome<Summary> {
+async fn visit(
+    workers: &Workers<'_>,
+    errand: &Errand,
+    images: Option<&Path>,
+    progress: &Progress,
+) -> Outcome<Summary> {
     let mut crawl: Crawl<Client> = Crawl::new(&workers.client, &errand.addresses[0])
         .map_err(Fault::usage)?
         .in_run(&workers.run);
+    if images.is_some() {
+        crawl = crawl.with_images();
+    }
     let mut bar = progress.bar(workers, &errand.site);
     while let Some(report) = workers.unless_cancelled(crawl.next()).await.transpose()?.flatten() {
+        if let (Some(folder), Some(name), Some(image)) = (images, &report.file_name, &report.page) {
+            save(folder, name, &image.body).in_file(&folder.join(name))?;
+        }
         workers.print(|out| print(&errand.site, &report, out))?;
         bar = bar.or_else(|| progress.bar(workers, &errand.site));
         if let (Some(bar), summary) = (&bar, crawl.summary()) {
@@ -92,8 +110,17 @@ async fn visit(workers: &Workers<'_>, errand: &Errand, progress: &Progress) -> O
     Ok(crawl.summary().clone())
 }
 
-fn print(site: &Site, report: &Report, out: &mut Output) -> std::io::Result<()> {
-    let Report { url, products, notes, signals, .. } = report;
+/// Whole and on disk, or not at all: the state will say that it is never to be fetched again.
+fn save(folder: &Path, name: &str, image: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    file.write_all(image)?;
+    file.as_file().sync_all()?;
+    file.persist(folder.join(name))?;
+    Ok(())
+}
+
+fn print(site: &Site, report: &Report, out: &mut Output) -> io::Result<()> {
+    let Report { url, products, notes, signals, file_name, .. } = report;
     let (outcome, error) = (report.outcome.as_str(), report.outcome.error());
     let line = Line {
         url,
@@ -101,6 +128,7 @@ fn print(site: &Site, report: &Report, out: &mut Output) -> std::io::Result<()> 
         site: site.as_str(),
         kind: report.kind.as_str(),
         products,
+        file: file_name,
         why: Why::of(error),
         notes,
         signals,
@@ -112,19 +140,16 @@ fn print(site: &Site, report: &Report, out: &mut Output) -> std::io::Result<()> 
             .into_iter()
             .chain(products.first().map(describe))
             .chain(others)
+            .chain(file_name.clone())
             .chain(notes.iter().cloned());
         format!("{outcome:9} {url}  {}", details.collect::<Vec<_>>().join("; "))
     })
 }
 
-fn sum_up(
-    site: &Site,
-    summary: &Summary,
-    json_summary: bool,
-    out: &mut Output,
-) -> std::io::Result<()> {
+fn sum_up(site: &Site, summary: &Summary, json_summary: bool, out: &mut Output) -> io::Result<()> {
     let Summary { new, changed, unchanged, removed, denied, refused, failed, .. } = *summary;
     let Summary { same_date, distrusted, out_of_scope, already_done, remaining, .. } = *summary;
+    let Summary { images, images_missed, images_remaining, .. } = *summary;
     let budget =
         summary.status.as_ref().map(|status| (status.left_today(), status.policy.pace().per_day));
     if out.json {
@@ -136,6 +161,7 @@ fn sum_up(
             "denied": denied, "refused": refused, "failed": failed,
             "same_date": same_date, "distrusted": distrusted, "out_of_scope": out_of_scope, "already_done": already_done,
             "remaining": remaining, "obstacle": summary.obstacle.as_ref().map(ToString::to_string),
+            "images": images, "images_missed": images_missed, "images_remaining": images_remaining,
             "left_today": budget.map(|(left, _)| left),
         }});
         return if json_summary { out.json_line(line) } else { Ok(()) };
@@ -162,6 +188,14 @@ fn sum_up(
         ("  removed", counts(&[(removed, "")])),
         ("  skipped", counts(&skipped)),
         ("  missed", counts(&[(refused, "refused"), (failed, "failed")])),
+        (
+            "  images",
+            counts(&[
+                (images, "saved"),
+                (images_missed, "missed"),
+                (images_remaining, "left for the next run"),
+            ]),
+        ),
         ("  cut short", summary.obstacle.iter().map(ToString::to_string).collect()),
         (
             "  budget",

@@ -21,7 +21,7 @@ pub fn run(global: &Global, command: Command) -> Outcome {
     let exit = match command {
         Command::Init { user_agent } => init::init(global, user_agent.as_deref(), out),
         Command::Fetch { urls, output } => fetch::fetch(global, urls, output.as_deref(), out),
-        Command::Crawl { urls, summary } => crawl::crawl(global, urls, summary, out),
+        Command::Crawl(args) => crawl::crawl(global, args, out),
         Command::Presence { urls } => fetch::presence(global, urls, out),
         Command::Explain { url } => status::explain(global, &url, out),
         Command::Status { site } => status::status(global, site.as_ref(), out),

@@ -27,6 +27,21 @@ fn a_crawl_ends_with_a_summary_and_the_state_lies_beside_the_policy() {
 }
 
 #[test]
+fn images_are_saved_once_and_a_bad_folder_costs_no_request() {
+    let (bot, shop) = (Bot::new(""), Shop::start(2));
+    bot.run(&["crawl", &shop.host(), "--images", "politebot.toml/x"])
+        .expect(1, &["politebot.toml/x"]);
+    assert!(shop.log().is_empty());
+    let crawl = ["crawl", &shop.host(), "--images", "saved/images"];
+    let file = bot.json(&crawl).column("file").remove(2);
+    let saved = std::fs::read(bot.path("saved/images").join(file)).unwrap();
+    assert_eq!(saved, shop.catalogue().answer("/img/p0.jpg", None).body);
+    shop.catalogue().set("/products/p2", "1.00", Some("2026-12-24T09:00:00Z"));
+    bot.run(&crawl).expect(0, &["1 saved"]);
+    assert_eq!(std::fs::read_dir(bot.path("saved/images")).unwrap().count(), 3);
+}
+
+#[test]
 fn a_stop_is_shown_with_its_evidence_and_the_command_that_lifts_it() {
     let (bot, shop, other) = (Bot::new(""), Shop::start(5), Shop::start(1));
     shop.answer_pages(Reply::status(403).header("cf-mitigated", "challenge"));

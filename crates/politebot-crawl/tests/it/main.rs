@@ -1,6 +1,7 @@
 //! Whole runs against shops on loopback, on a simulated clock.
 
 mod feeds;
+mod images;
 mod pages;
 mod presence;
 mod real_servers;
@@ -65,8 +66,11 @@ impl Scene {
     }
 
     fn run_at(&self, address: &str) -> Ran {
+        self.drive(Crawl::new(&self.client(), address).unwrap())
+    }
+
+    fn drive(&self, mut crawl: Crawl<Client>) -> Ran {
         self.shop.clear_log();
-        let mut crawl = Crawl::new(&self.client(), address).unwrap();
         Ran {
             reports: crawl.blocking().map(Result::unwrap).collect(),
             summary: crawl.summary().clone(),
