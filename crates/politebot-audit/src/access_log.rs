@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use encoding_rs_io::DecodeReaderBytes;
 use flate2::bufread::MultiGzDecoder;
 use jiff::Timestamp;
+use politebot_gate::policy::{SitePolicy, SiteSettings};
 use politebot_gate::{Kind, Policy, Site};
 
 use crate::Log;
@@ -13,6 +14,7 @@ use crate::log::{Answer, Hit, Method, Micros, SECOND, Source};
 
 const MAX_LINE_BYTES: usize = 1 << 20;
 const MOST_REQUESTS: usize = 20_000_000;
+const FEED: &str = "/[feed]";
 /// Stands in for a site that the log does not name. It gets the policy's general pace.
 const UNNAMED_SITE: &str = "site.invalid";
 
@@ -34,6 +36,11 @@ pub enum LogError {
     /// The bot made more requests than can be judged at once.
     #[error("the log has more than the limit of 20,000,000 requests by this bot")]
     TooManyRequests,
+    /// The log names no host, and the policy has several sites with rules of their own.
+    #[error(
+        "the log does not say whose it is, and the policy's sites have different rules: name the site"
+    )]
+    WhichSite,
 }
 
 struct Line<'a> {
@@ -47,8 +54,8 @@ struct Line<'a> {
 impl Log {
     /// From a site's access log. The bot's lines are those whose user agent holds its token.
     ///
-    /// Name the `site` if the policy gives it a pace, scope or permission of its own. In a log with virtual hosts, that also
-    /// picks its lines.
+    /// Without a `site`, the log is taken for that of the policy's only site, or of one with the general rules. In a log with
+    /// virtual hosts, `site` also picks its lines.
     pub fn from_access_log(
         input: impl Read,
         policy: &Policy,
@@ -85,9 +92,20 @@ impl Log {
             unreadable_lines += u64::from(!was_read);
         }
         let begins = reader.begins.ok_or(LogError::Format)?;
+        let is_unnamed = reader.sites.keys().any(|site| site.as_str() == UNNAMED_SITE);
+        if is_unnamed && policy.sites().iter().any(|site| has_own_rules(site, policy)) {
+            return Err(LogError::WhichSite);
+        }
         let source = Source::Access { names_site: reader.site.is_some() || reader.has_hosts };
         Ok(Self { unreadable_lines, ..Self::new(policy, reader.sites, source, begins) })
     }
+}
+
+fn has_own_rules(site: &SitePolicy, policy: &Policy) -> bool {
+    let has_own = |own: &SiteSettings| {
+        own.permission.is_some() || !own.scope.never.is_empty() || !own.scope.exempt.is_empty()
+    };
+    *site.pace() != policy.settings().pace || site.settings().is_some_and(has_own)
 }
 
 /// Reads up to LF, CR or CRLF, or to the limit, and returns the length.
@@ -138,13 +156,20 @@ impl Reader<'_> {
         let mut words = line.request.split(' ');
         let (method, target) = (Method::new(words.next()?), words.next()?);
         let unescaped = || line.agent.replace("\\x22", "\"").replace("\\\"", "\"");
-        self.sites.entry(site).or_default().push(Hit {
+        let hits = self.sites.entry(site).or_default();
+        // Where a feed redirects to may hold its key too.
+        let is_feed = self.policy.is_feed_path(target)
+            || target != "/robots.txt"
+                && hits
+                    .last()
+                    .is_some_and(|last| &*last.target == FEED && last.answer == Answer::Redirect);
+        hits.push(Hit {
             time,
             end: None,
             line: Some(number),
             answer: Answer::of(line.status, &method),
             method,
-            target: if self.policy.is_feed_path(target) { "/[feed]" } else { target }.into(),
+            target: if is_feed { FEED } else { target }.into(),
             kind: guess_kind(target),
             status: Some(line.status),
             silence: 0,
@@ -158,12 +183,12 @@ impl Reader<'_> {
     }
 
     fn only_site(&self) -> Option<Site> {
-        self.sites
-            .keys()
-            .next()
-            .filter(|_| !self.has_hosts)
-            .cloned()
-            .or_else(|| UNNAMED_SITE.parse().ok())
+        self.sites.keys().next().filter(|_| !self.has_hosts).cloned().or_else(|| {
+            match self.policy.sites() {
+                [only] => Some(only.site().clone()),
+                _ => UNNAMED_SITE.parse().ok(),
+            }
+        })
     }
 }
 

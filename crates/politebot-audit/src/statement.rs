@@ -218,8 +218,11 @@ fn stop(policy: &Policy) -> Vec<Block> {
             unless_agreed(policy, Covers::Robots)
         )),
         Block::Code(format!("User-agent: {token}\nDisallow: /")),
-        text("These give you 30 seconds between requests:"),
-        Block::Code(format!("User-agent: {token}\nCrawl-delay: 30\nDisallow:")),
+        text(
+            "These give you 30 seconds between requests. A group of its own replaces your rules for all bots, so repeat your \
+             Disallow lines in it:",
+        ),
+        Block::Code(format!("User-agent: {token}\nCrawl-delay: 30\nDisallow: /your/private/path/")),
         list([
             always("Without a group of its own, it follows your rules for all bots."),
             always("A Retry-After header silences it on your whole site for as long as you say."),

@@ -5,7 +5,7 @@ use std::io;
 use std::process::ExitCode;
 
 use politebot::client::SetupError;
-use politebot::gate::PolicyError;
+use politebot::gate::{Delay, Error, PolicyError, Wait};
 
 use crate::output::note;
 
@@ -24,6 +24,11 @@ impl Exit {
     pub fn failed_if(failed: bool) -> Self {
         if failed { Self::Failed } else { Self::Done }
     }
+}
+
+/// Whether cron should send mail about it. Denials and other deferrals are normal.
+pub fn is_failure(error: &Error) -> bool {
+    matches!(error, Error::Failed(_) | Error::Deferred(Wait { reason: Delay::Errors(_), .. }))
 }
 
 impl From<Exit> for ExitCode {

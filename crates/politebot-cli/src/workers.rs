@@ -87,10 +87,16 @@ impl<'a> Workers<'a> {
             .build()?;
         let client = global.client(policy)?;
         let cancelled = watch::Sender::new(false);
-        let (signalled, cancel) = (runtime.block_on(async { signalled() })?, cancelled.clone());
+        let (first, cancel) = (runtime.block_on(async { signalled() })?, cancelled.clone());
         runtime.spawn(async move {
-            signalled.await;
+            first.await;
+            let second = signalled();
             cancel.send_replace(true);
+            // Ending cleanly needs the store, which may be down. To the state this is a crash.
+            if let Ok(second) = second {
+                second.await;
+                std::process::exit(Exit::Interrupted as i32);
+            }
         });
         let target = if global.shows_progress() {
             ProgressDrawTarget::stderr()

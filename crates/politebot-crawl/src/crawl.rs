@@ -52,7 +52,7 @@ enum Stage {
 struct Pages {
     listed: Arc<Snapshot>,
     plan: Plan,
-    /// The digest of `scope.sitemaps`, if that left a sitemap unread.
+    /// The digest of what chose the sitemaps, unless all that robots.txt names were read.
     scope: Option<u64>,
 }
 
@@ -269,11 +269,9 @@ impl<D: Driver + Clone> Crawl<D> {
         (summary.same_date, summary.already_done) = (plan.same_date, plan.already_done);
         let own_scope = visit.shop.site.settings().and_then(|site| site.scope.sitemaps.as_ref());
         let patterns = own_scope.or(visit.shop.policy.settings().scope.sitemaps.as_ref());
-        let pages = Box::new(Pages {
-            listed,
-            plan,
-            scope: listing.scoped.then(|| digest(&[&encode(&patterns)])),
-        });
+        let choice = (patterns.filter(|_| listing.scoped), listing.guessed);
+        let scope = (choice != (None, false)).then(|| digest(&[&encode(&choice)]));
+        let pages = Box::new(Pages { listed, plan, scope });
         Ok(if listing.complete {
             Stage::PageRemovals(pages, String::new())
         } else {
@@ -283,11 +281,10 @@ impl<D: Driver + Clone> Crawl<D> {
 
     async fn remove_pages(&mut self, pages: Box<Pages>, mut after: String) -> Stored<Stage> {
         let visit = &mut self.visit;
-        let narrowed = pages.scope.is_some() && pages.scope != visit.memory.sitemap_scope;
-        let absence = if narrowed {
-            Absence::OutOfSight(&pages.listed)
-        } else {
-            Absence::From(&pages.listed)
+        let absence = match pages.scope {
+            None => Absence::FromAll(&pages.listed),
+            same if same == visit.memory.sitemap_scope => Absence::FromSome(&pages.listed),
+            Some(_) => Absence::OutOfSight(&pages.listed),
         };
         if pages.plan.unlisted > 0 && visit.remove_pages(&mut after, absence).await? {
             return Ok(Stage::PageRemovals(pages, after));

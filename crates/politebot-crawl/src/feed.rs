@@ -86,10 +86,11 @@ impl<D: Driver + Clone> Visit<D> {
         }
         Ok(match fetched {
             Ok((response, _)) if response.status == StatusCode::NOT_MODIFIED => {
-                self.report(
-                    Report::new(self.shop.feed_name(), Kind::Feed, Outcome::Unchanged),
-                    Change::default(),
-                );
+                let mut report = Report::new(self.shop.feed_name(), Kind::Feed, Outcome::Unchanged);
+                if let Some(bad_rows @ 1..) = self.memory.feed.as_ref().map(|last| last.bad_rows) {
+                    report.notes.push(format!("rows that are still left out as bad: {bad_rows}"));
+                }
+                self.report(report, Change::default());
                 Ok(None)
             }
             Ok((response, file)) if response.status.is_success() => {
@@ -231,6 +232,7 @@ impl<D: Driver + Clone> Visit<D> {
                 source: self.shop.feed_digest(),
                 validators,
                 good_until: feed.next_price_change(),
+                bad_rows: self.summary.failed,
             });
             self.remember_shop();
         }

@@ -4,6 +4,7 @@
 mod crawl;
 mod feed;
 mod images;
+mod landing;
 mod listing;
 mod memory;
 mod pages;

@@ -28,6 +28,8 @@ pub(crate) struct Listing {
     pub complete: bool,
     /// Whether the policy's scope left a sitemap unread.
     pub scoped: bool,
+    /// Whether robots.txt named no sitemap, so that the usual address stood in.
+    pub guessed: bool,
     walk: Walk,
     bytes: usize,
     unwanted: u64,
@@ -55,7 +57,7 @@ impl<D: Driver + Clone> Visit<D> {
         let guessed = roots.is_empty();
         roots.extend(shop.home.join("/sitemap.xml").ok().filter(|_| guessed).map(String::from));
 
-        let (mut listing, mut stored) = (Listing::new(roots), BTreeSet::new());
+        let (mut listing, mut stored) = (Listing::new(roots, guessed), BTreeSet::new());
         while let Some(address) = listing.walk.next_file() {
             let result;
             (listing, result) = self.read_sitemap(&address, listing, &mut stored).await?;
@@ -142,12 +144,13 @@ impl<D: Driver + Clone> Visit<D> {
 }
 
 impl Listing {
-    fn new(roots: Vec<String>) -> Self {
+    fn new(roots: Vec<String>, guessed: bool) -> Self {
         let walk = Walk::new(roots, &Limits::default());
         Self {
             pages: Snapshot::default(),
             complete: true,
             scoped: false,
+            guessed,
             walk,
             bytes: 0,
             unwanted: 0,

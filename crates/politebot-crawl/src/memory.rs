@@ -70,7 +70,7 @@ impl Keys {
 pub(crate) struct ShopRecord {
     /// The digests of the addresses of the sitemaps that are stored.
     pub sitemaps: Vec<u64>,
-    /// The digest of the policy's `scope.sitemaps` at the last complete read.
+    /// The digest of what chose the sitemaps at the last complete read, unless all were read.
     pub sitemap_scope: Option<u64>,
     /// For each class of pages, how many runs in a row have ended before reaching it.
     pub passed_over: [u8; 5],
@@ -86,6 +86,7 @@ pub(crate) struct FeedRecord {
     pub validators: Validators,
     /// When a sale starts or ends, so that the same file gives other prices.
     pub good_until: Option<SystemTime>,
+    pub bad_rows: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,7 +96,7 @@ pub(crate) struct PageRecord {
     /// Whether that request brought nothing.
     pub failed: bool,
     pub known: Option<Known>,
-    /// It is in no sitemap that the policy still reads, so its absence means nothing.
+    /// It is in no sitemap that is still read, so its absence means nothing.
     pub dormant: bool,
 }
 

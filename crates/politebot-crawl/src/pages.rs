@@ -8,8 +8,10 @@ use politebot_sitemap::{Lastmod, Snapshot};
 use politebot_store::Change;
 
 use crate::images::image_addresses;
+use crate::landing::{is_landing_page, landing_page};
 use crate::memory::{Content, Known, PageRecord, load};
 use crate::plan::{Class, Plan};
+use crate::report::unreadable;
 use crate::visit::{Shop, Stored, Visit, store_apart};
 use crate::{Outcome, Report};
 
@@ -42,8 +44,8 @@ impl<D: Driver + Clone> Visit<D> {
                     .as_ref()
                     .and_then(PageRecord::content)
                     .and_then(|content| content.validators.clone());
-                let mut download = self
-                    .download(request.unless_unchanged(validators).claiming(key.clone(), version));
+                let request = request.unless_unchanged(validators).stopping_at(is_landing_page);
+                let mut download = self.download(request.claiming(key.clone(), version));
                 (store_apart(download.whole().await)?, download.was_sent())
             }
         };
@@ -113,6 +115,10 @@ fn judge(
         Ok(response) => response,
         Err(error) => return (Some(report(Outcome::Missed(error))), old, true),
     };
+    if let Some(target) = url.parse().ok().and_then(|url| landing_page(&url, &response)) {
+        let cause = format!("it redirects to {target}, which is the home page or a category");
+        return (Some(report(Outcome::Missed(unreadable(cause)))), known(taken), false);
+    }
     let by_status = Outcome::Missed(Failure::Status(response.status.as_u16()).into());
     match response.status {
         StatusCode::NOT_MODIFIED if taken.is_some() => (

@@ -8,6 +8,7 @@ use politebot_client::{Download, Driver};
 use politebot_gate::{Error, Failure, Request, Run, Site, Url};
 
 use crate::check_terms;
+use crate::landing::{is_landing_page, landing_page};
 
 /// Asks after products with the cheapest request that answers: HEAD, or GET at a site that has shown that it lacks HEAD.
 ///
@@ -49,17 +50,12 @@ impl<D: Driver + Clone> Presence<D> {
             let request = if use_head { Request::head(address) } else { Request::get(address) }?;
             let request = request.in_run(&self.run).stopping_at(is_landing_page);
             let response = Download::new(self.driver.clone(), request).whole().await?;
-            let target = response.headers.get("location").and_then(|target| {
-                response.url.join(&String::from_utf8_lossy(target.as_bytes())).ok()
-            });
-            match (response.status, target) {
+            match (response.status, landing_page(&url, &response)) {
                 (status, _) if status.is_success() => return Ok(Found::Present(response.url)),
                 (status @ (StatusCode::NOT_FOUND | StatusCode::GONE), _) => {
                     return Ok(Found::Gone(format!("status {}", status.as_u16())));
                 }
-                (status, Some(target))
-                    if status.is_redirection() && is_landing_page(&url, &target) =>
-                {
+                (_, Some(target)) => {
                     return Ok(Found::Gone(format!("it redirects to {target}")));
                 }
                 (
@@ -74,70 +70,6 @@ impl<D: Driver + Clone> Presence<D> {
             }
         }
     }
-}
-
-/// Whether `target` is where shops send those who ask for a product that they no longer have.
-fn is_landing_page(product: &Url, target: &Url) -> bool {
-    let (from, to) = (segments(product), segments(target));
-    let names_item = |url: &Url| url.query_pairs().any(|(key, _)| is_item_key(&key.to_lowercase()));
-    let keeps_name = from.last().is_some_and(|name| to.last() == Some(name));
-    let asks_the_same = from == to && !names_item(product);
-    if names_item(target) || asks_the_same || (keeps_name && !names_item(product)) {
-        return false;
-    }
-    let is_listing = |word: &String| {
-        matches!(
-            word.as_str(),
-            "collections"
-                | "category"
-                | "categories"
-                | "product-category"
-                | "kategorie"
-                | "kategorien"
-                | "produkt-kategorie"
-                | "c"
-                | "navigation"
-        )
-    };
-    let is_shelf = |word: &String| {
-        matches!(
-            word.as_str(),
-            "products" | "product" | "produkte" | "produkt" | "p" | "shop" | "store" | "detail"
-        )
-    };
-    let in_category = to
-        .iter()
-        .rposition(is_listing)
-        .is_some_and(|at| !to[at..to.len() - 1].iter().any(is_shelf));
-    from.starts_with(&to) || in_category || matches!(&to[..], [only] if is_shelf(only))
-}
-
-/// The path in lower case, without a language, file endings or an index page.
-fn segments(url: &Url) -> Vec<String> {
-    let stem = |segment: &str| {
-        segment.to_lowercase().trim_end_matches(".html").trim_end_matches(".php").to_owned()
-    };
-    let mut segments: Vec<String> = url
-        .path()
-        .split('/')
-        .map(stem)
-        .filter(|word| !matches!(word.as_str(), "" | "index" | "home"))
-        .collect();
-    let is_language = |word: &String| {
-        matches!(word.as_bytes(), [_, _] | [_, _, b'-' | b'_', _, _])
-            && !word.contains(|c: char| c.is_ascii_digit())
-    };
-    if segments.first().is_some_and(is_language) {
-        segments.remove(0);
-    }
-    segments
-}
-
-fn is_item_key(key: &str) -> bool {
-    matches!(
-        key,
-        "p" | "a" | "id" | "sku" | "anid" | "product" | "product_id" | "products_id" | "id_product"
-    )
 }
 
 impl<D> fmt::Debug for Presence<D> {

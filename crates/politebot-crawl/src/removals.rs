@@ -17,8 +17,10 @@ pub(crate) enum Absence<'a> {
     /// The shop has opted out, so all pages go.
     OptOut,
     /// It was removed.
-    From(&'a Snapshot),
-    /// Nothing: the policy now reads other sitemaps than when it was listed.
+    FromAll(&'a Snapshot),
+    /// It was removed, if it was ever in the sitemaps that are read.
+    FromSome(&'a Snapshot),
+    /// Nothing: other sitemaps are read now than when it was listed.
     OutOfSight(&'a Snapshot),
 }
 
@@ -35,14 +37,17 @@ impl<D: Driver + Clone> Visit<D> {
             let url = &key[shop.keys.pages.len()..];
             let in_scope =
                 || shop.site.wants_page(url) && url.parse().is_ok_and(|url| shop.has(&url));
-            if matches!(absence, Absence::From(listed) | Absence::OutOfSight(listed) if listed.position(url).is_some() || !in_scope())
+            if let Absence::FromAll(listed)
+            | Absence::FromSome(listed)
+            | Absence::OutOfSight(listed) = absence
+                && (listed.position(url).is_some() || !in_scope())
             {
                 continue;
             }
             let record: PageRecord = decode(key, &stored.value)?;
             match absence {
                 _ if record.content().is_none() => self.remember(Change::default().delete(key)),
-                Absence::From(_) | Absence::OutOfSight(_) if record.dormant => {}
+                Absence::FromSome(_) | Absence::OutOfSight(_) if record.dormant => {}
                 Absence::OutOfSight(_) => self.remember(
                     Change::default().put(key, encode(&PageRecord { dormant: true, ..record })),
                 ),

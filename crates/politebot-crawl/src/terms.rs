@@ -45,10 +45,14 @@ impl<D: Driver + Clone> Visit<D> {
         }
         let home = self.shop.home.to_string();
         let (url, error) = match store_apart(self.read_terms().await)? {
-            Ok(TermsFinding::Read { url, .. }) => match self.status().await?.hold {
-                Some((scope, hold)) => (url, Denial::Held { scope, hold: Box::new(hold) }.into()),
-                None => return Ok(true),
-            },
+            Ok(TermsFinding::Read { url, .. } | TermsFinding::Unread { url, .. }) => {
+                match self.status().await?.hold {
+                    Some((scope, hold)) => {
+                        (url, Denial::Held { scope, hold: Box::new(hold) }.into())
+                    }
+                    None => return Ok(true),
+                }
+            }
             Ok(TermsFinding::NotFound(cause)) => {
                 let error = unreadable(format!("the terms of use were not found: {cause}"));
                 self.report(
@@ -93,18 +97,19 @@ impl<D: Driver + Clone> Visit<D> {
                 }
             }
         }
-        let (mut harmless, mut unread) = (None, None);
+        let (mut harmless, mut unread, mut missing) = (None, None, None);
         for url in &linked {
             match self.judge_terms(url, false).await? {
                 TermsFinding::Read { url, clauses } if !clauses.is_empty() => {
                     return Ok(TermsFinding::Read { url, clauses });
                 }
                 read @ TermsFinding::Read { .. } => harmless = harmless.or(Some(read)),
-                missing => unread = unread.or(Some(missing)),
+                found @ TermsFinding::Unread { .. } => unread = unread.or(Some(found)),
+                not_found => missing = missing.or(Some(not_found)),
             }
         }
-        if let Some(read) = harmless {
-            return Ok(read);
+        if let Some(found) = harmless.or(unread) {
+            return Ok(found);
         }
         for url in USUAL_PATHS
             .iter()
@@ -116,37 +121,55 @@ impl<D: Driver + Clone> Visit<D> {
             }
         }
         let nowhere = "the home page links to none, and the usual addresses have none; set the site's terms_url";
-        Ok(unread.unwrap_or_else(|| TermsFinding::NotFound(nowhere.into())))
+        Ok(missing.unwrap_or_else(|| TermsFinding::NotFound(nowhere.into())))
     }
 
     async fn judge_terms(&mut self, url: &Url, is_guess: bool) -> Result<TermsFinding, Error> {
         let page = match self.terms_page(url).await? {
             Ok(page) => page,
-            Err(cause) => return Ok(TermsFinding::NotFound(format!("{url}: {cause}"))),
+            // Shopify's own robots.txt disallows the page that holds its stock ban on robots.
+            Err(
+                error
+                @ (Error::Denied(Denial::Robots { .. }) | Error::Failed(Failure::TooLarge(_))),
+            ) => {
+                return Ok(TermsFinding::Unread { url: url.to_string(), why: error.reason() });
+            }
+            Err(error) => return Ok(TermsFinding::NotFound(format!("{url}: {}", error.reason()))),
         };
+        // Shops redirect an address that they no longer have to their home page.
+        let may_be_other_page = is_guess || page.url.path() != url.path();
         let judge = move || {
             let (body, content_type, url) = (&page.body, page.content_type(), page.url.to_string());
             if body.starts_with(b"%PDF") || readable_text(body, content_type).trim().is_empty() {
-                TermsFinding::NotFound(format!("{url}: it has no text that the bot can read"))
-            } else if is_guess && !looks_like_terms(body, content_type) {
-                TermsFinding::NotFound(format!("{url}: it holds no terms"))
-            } else {
-                TermsFinding::Read { clauses: find_clauses(body, content_type), url }
+                return TermsFinding::Unread {
+                    url,
+                    why: "they are not in plain text or HTML".into(),
+                };
+            }
+            match find_clauses(body, content_type) {
+                clauses
+                    if clauses.is_empty()
+                        && may_be_other_page
+                        && !looks_like_terms(body, content_type) =>
+                {
+                    TermsFinding::NotFound(format!("{url}: it holds no terms"))
+                }
+                clauses => TermsFinding::Read { url, clauses },
             }
         };
         Ok(self.driver.unblock(judge).await)
     }
 
     /// The page, or why there is none. What may pass, such as a server error, is an error: products wait until it has.
-    async fn terms_page(&mut self, url: &Url) -> Result<Result<Response, String>, Error> {
+    async fn terms_page(&mut self, url: &Url) -> Result<Result<Response, Error>, Error> {
         match self.fetch(Request::get(url.as_str())?.kind(Kind::Terms)).await? {
             Ok(page) if page.status.is_success() => Ok(Ok(page)),
-            Ok(page) => Ok(Err(format!("status {}", page.status.as_u16()))),
+            Ok(page) => Ok(Err(Failure::Status(page.status.as_u16()).into())),
             Err(error @ Error::Denied(Denial::Held { .. } | Denial::PrivateAddress)) => Err(error),
             Err(
                 error @ (Error::Denied(_)
                 | Error::Failed(Failure::TooLarge(_) | Failure::Redirects(_))),
-            ) => Ok(Err(error.reason())),
+            ) => Ok(Err(error)),
             Err(error) => Err(error),
         }
     }

@@ -116,11 +116,6 @@ pub enum Denial {
 }
 
 impl Denial {
-    /// Whether the site is stopped until a person resumes it.
-    pub fn awaits_person(&self) -> bool {
-        matches!(self, Self::Held { .. }) && !self.is_opt_out()
-    }
-
     /// Whether the site has opted out.
     pub fn is_opt_out(&self) -> bool {
         matches!(self, Self::Held { hold, .. } if matches!(hold.cause, Cause::OptedOut(_)))

@@ -29,6 +29,11 @@ impl Site {
         &self.0
     }
 
+    /// Whether it is one bare word such as `com`, which is no shop's name.
+    pub fn is_top_level(&self) -> bool {
+        !self.0.contains(['.', ':']) && &*self.0 != "localhost"
+    }
+
     pub(crate) fn from_stored(name: &str) -> Self {
         Self(name.into())
     }

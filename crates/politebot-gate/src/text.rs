@@ -10,6 +10,11 @@ const LONGEST: Duration = Duration::from_secs(100 * 365 * 86_400);
 /// Reads `7.5s`, `200ms`, `1h 30m`, `7 days` and the like.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let text = text.trim();
+    if text.strip_suffix('M').is_some_and(|number| number.trim().parse::<f64>().is_ok()) {
+        return Err(format!(
+            "{text:?} could be minutes or months: write m for minutes, or d for days"
+        ));
+    }
     let span =
         if text == "0" { Some(Span::new()) } else { text.to_lowercase().parse::<Span>().ok() };
     let exact = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());

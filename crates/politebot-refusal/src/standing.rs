@@ -80,6 +80,13 @@ pub enum Cause {
         /// The words that forbid it.
         clauses: Vec<String>,
     },
+    /// The site has terms of use that the bot may not or cannot read.
+    TermsUnread {
+        /// Where they stand.
+        url: String,
+        /// What keeps the bot from reading them.
+        why: String,
+    },
     /// A person stopped the site.
     Stopped(Decision),
     /// A person recorded the owner's wish to be left out.
@@ -217,6 +224,9 @@ impl fmt::Display for Cause {
             Self::InADay(count) => write!(f, "{count} refusals in 24 hours"),
             Self::Terms { url, clauses } => {
                 write!(f, "the terms of use at {url} say: \"{}\"", clauses.join("\" and \""))
+            }
+            Self::TermsUnread { url, why } => {
+                write!(f, "a person has to read the terms of use at {url} ({why})")
             }
             Self::Stopped(decision) => write!(f, "stopped by {}: {}", decision.by, decision.reason),
             Self::OptedOut(decision) => {

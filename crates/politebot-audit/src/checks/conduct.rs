@@ -8,7 +8,7 @@ use politebot_robots::Robots;
 
 use super::NOT_IN_ACCESS_LOG;
 use crate::log::{Answer, DAY, HOUR, Hit, Method, Source, length, system_time};
-use crate::{Finding, Log};
+use crate::{Finding, Log, counted};
 
 pub(super) fn identity(log: &Log) -> Finding {
     let mut finding = Finding::new(
@@ -84,7 +84,7 @@ pub(super) fn robots_first(log: &Log) -> Finding {
         "robots_first",
         "robots.txt is read first, is never over a day old, and nothing is fetched while it fails",
     );
-    let mut judged = 0;
+    let (mut judged, mut too_early) = (0, 0);
     for site in &log.sites {
         let mut read: HashMap<&str, &Hit> = HashMap::new();
         for hit in site.ours() {
@@ -98,14 +98,18 @@ pub(super) fn robots_first(log: &Log) -> Finding {
                 }
                 Some(robots) if hit.time - robots.time <= DAY + log.resolution() => {}
                 // It may have been read before the log begins.
-                None if hit.time - log.begins <= DAY => continue,
+                None if hit.time - log.begins <= DAY => too_early += 1,
                 _ => finding
                     .breach(hit, || "robots.txt had not been read in the 24 hours before".into()),
             }
             judged += 1;
         }
     }
-    finding.tested(judged, "request", "the log does not reach back to a reading of robots.txt")
+    if too_early > 0 && finding.breaches == 0 {
+        let early = counted(too_early, "request");
+        return finding.unknown(&format!("the log begins with {early} whose robots.txt it lacks"));
+    }
+    finding.tested(judged, "request", "nothing but robots.txt was requested")
 }
 
 pub(super) fn robots_rules(log: &Log, robots: Option<&Robots>) -> Finding {

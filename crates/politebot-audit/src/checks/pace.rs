@@ -25,11 +25,16 @@ fn promised<T: PartialEq>(
 }
 
 /// Finds the requests that came less than `least` after the one before, however the timestamps were rounded.
-fn spacing(finding: &mut Finding, log: &Log, site: &SiteLog, least: impl Fn(&Hit) -> Micros) {
+fn spacing(
+    finding: &mut Finding,
+    log: &Log,
+    site: &SiteLog,
+    least: impl Fn(usize, &Hit) -> Micros,
+) {
     // The earliest that the request before can have ended, if all before it kept their gaps.
     let mut ended = None;
     for (index, hit) in site.hits.iter().enumerate() {
-        let least = if hit.is_ours { least(hit) } else { 0 };
+        let least = if hit.is_ours { least(index, hit) } else { 0 };
         let earliest = ended.map_or(hit.time, |ended: Micros| hit.time.max(ended + least));
         let is_breach = hit.is_ours && least > 0 && earliest >= hit.time + log.resolution();
         if is_breach {
@@ -54,7 +59,7 @@ pub(super) fn gap(log: &Log) -> Finding {
     let gap = promised(log, |pace| pace.min_gap, format_duration, "each site's gap");
     let mut finding = Finding::new("gap", format!("At least {gap} between requests"));
     for site in &log.sites {
-        spacing(&mut finding, log, site, |_| length(site.policy.pace().min_gap));
+        spacing(&mut finding, log, site, |_, _| length(site.policy.pace().min_gap));
     }
     shortest_gap(finding, log)
 }
@@ -67,7 +72,12 @@ pub(super) fn crawl_delay(log: &Log, robots: Option<&Robots>) -> Finding {
     if log.our_hits().all(|hit| asked(hit) == 0) {
         return finding.unknown("robots.txt asks for no delay");
     }
-    log.sites.iter().for_each(|site| spacing(&mut finding, log, site, asked));
+    for site in &log.sites {
+        // Until robots.txt has arrived, after any redirects and errors, the bot cannot know of the delay.
+        let read = site.hits.iter().position(|hit| hit.answer == Answer::Good);
+        let is_known = |index| read.is_some_and(|read| index > read);
+        spacing(&mut finding, log, site, |index, hit| if is_known(index) { asked(hit) } else { 0 });
+    }
     shortest_gap(finding, log)
 }
 

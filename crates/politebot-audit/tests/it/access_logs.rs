@@ -189,3 +189,41 @@ fn what_a_log_says_stays_text_and_a_feeds_secret_stays_out() {
             && !html.contains("src=")
     );
 }
+
+#[test]
+fn a_log_without_hosts_is_judged_by_the_right_sites_rules() {
+    let slow = "[[site]]\nhost = 'a.example'\npace.min_gap = '1m'\n";
+    assert_eq!(broken(slow, &pages_at([0, 10])), ["gap"]);
+    let two = policy(&format!("{slow}[[site]]\nhost = 'b.example'"));
+    let log = Log::from_access_log(access_log(&pages_at([0])).as_bytes(), &two, None);
+    assert!(matches!(log, Err(LogError::WhichSite)));
+}
+
+#[test]
+fn a_crawl_delay_binds_once_it_can_be_known() {
+    let verdicts = [60, 20].map(|last| {
+        let log = access_log(&[
+            (0, "GET /robots.txt", 301),
+            (8, "GET /robots.txt", 200),
+            (last, "GET /a", 200),
+        ]);
+        audit("", log.as_bytes(), Some("User-agent: *\nCrawl-delay: 30")).is_clean()
+    });
+    assert_eq!(verdicts, [true, false]);
+}
+
+#[test]
+fn a_page_before_any_robots_txt_is_not_called_kept() {
+    let log = access_log(&[(0, "GET /a", 200), (10, "GET /robots.txt", 200), (20, "GET /b", 200)]);
+    assert!(
+        with(&audit("", log.as_bytes(), None), Verdict::NotJudgeable).contains(&"robots_first")
+    );
+}
+
+#[test]
+fn the_place_that_a_feed_redirects_to_is_not_shown() {
+    let log = access_log(&[(0, "GET /feed?key=s3cret", 302), (1, "GET /files/s3cret.csv", 200)]);
+    let site = "[[site]]\nhost = 'a.example'\nfeed = 'https://a.example/feed?key=s3cret'";
+    let audit = audit(site, log.as_bytes(), None);
+    assert!(!audit.is_clean() && !format!("{audit:?}").contains("s3cret"));
+}

@@ -10,12 +10,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 use politebot::crawl::Summary;
 use politebot::products::Product;
 use politebot::robots::Signals;
-use politebot::{Client, Crawl, Error, Report, Site};
+use politebot::{Client, Crawl, Report, Site};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::args::{CrawlArgs, Global};
-use crate::exit::{Exit, Fault, InFile, Outcome};
+use crate::exit::{Exit, Fault, InFile, Outcome, is_failure};
 use crate::output::{Output, Why, cause, describe, note};
 use crate::workers::{Errand, Workers, errands};
 
@@ -62,12 +62,15 @@ pub fn crawl(global: &Global, args: CrawlArgs, out: &mut Output) -> Outcome {
     let progress = Progress::new(&workers, errands.len());
     let exit = workers.visit_all(errands, async |errand| {
         let summary = visit(&workers, errand, images.as_deref(), &progress).await?;
-        let failed = matches!(summary.obstacle, Some(Error::Failed(_)));
+        let failed = summary.obstacle.as_ref().is_some_and(is_failure);
         summaries
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .insert(errand.site.clone(), summary);
-        Ok(Exit::failed_if(failed).max(workers.check_stop(&errand.site)?))
+        let feed_host = workers.client.gate().policy().site(&errand.site).feed_host();
+        let mut hosts = feed_host.iter().filter(|host| **host != errand.site).chain([&errand.site]);
+        hosts
+            .try_fold(Exit::failed_if(failed), |exit, host| Ok(exit.max(workers.check_stop(host)?)))
     });
     progress.sites.finish_and_clear();
     let summaries = summaries.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -153,7 +156,7 @@ fn sum_up(site: &Site, summary: &Summary, json_summary: bool, out: &mut Output) 
     let budget =
         summary.status.as_ref().map(|status| (status.left_today(), status.policy.pace().per_day));
     if out.json {
-        if let Some(error @ Error::Failed(_)) = &summary.obstacle {
+        if let Some(error) = summary.obstacle.as_ref().filter(|error| is_failure(error)) {
             note(format_args!("{site}: {error}"));
         }
         let line = json!({ "site": site.as_str(), "summary": {

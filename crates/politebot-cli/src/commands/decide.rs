@@ -20,6 +20,15 @@ fn open(global: &Global, person: &Person) -> Outcome<(Operator, Decision)> {
     Ok((Operator::new(policy, global.store()?), decision))
 }
 
+/// A hold on a mistyped name would leave the real site crawled.
+fn warn_if_unknown(operator: &Operator, site: &Site) -> Outcome<()> {
+    let is_listed = operator.policy().site(site).settings().is_some();
+    if !is_listed && operator.log(Some(site), None, None).next().transpose()?.is_none() {
+        note(format_args!("{site} is in neither the policy nor the log. Is it spelt right?"));
+    }
+    Ok(())
+}
+
 fn confirm(
     operator: &Operator,
     site: Option<&Site>,
@@ -40,7 +49,11 @@ pub fn stop(
     SiteOrAll { site, person, .. }: &SiteOrAll,
     out: &mut Output,
 ) -> Outcome {
+    if let Some(word) = site.as_ref().filter(|site| site.is_top_level()) {
+        return Err(Fault::usage(format!("{word:?} is not a site's host. --all stops every site")));
+    }
     let (operator, decision) = open(global, person)?;
+    site.iter().try_for_each(|site| warn_if_unknown(&operator, site))?;
     let changed = site
         .as_ref()
         .map_or_else(|| operator.stop_all(&decision), |site| operator.stop(site, &decision))?;
@@ -63,6 +76,7 @@ pub fn opt_out(global: &Global, site: &Site, person: &Person, out: &mut Output) 
         OperatorError::Store(error) => error.into(),
         other => Fault::usage(other),
     })?;
+    warn_if_unknown(&operator, site)?;
     let text = format!(
         "{site} and its subdomains have opted out. The next crawl of them reports their products as removed."
     );

@@ -8,7 +8,7 @@ use politebot::{Error, Found, Presence, Request, Response};
 use serde::Serialize;
 
 use crate::args::Global;
-use crate::exit::{Exit, Fault, InFile, Outcome};
+use crate::exit::{Exit, Fault, InFile, Outcome, is_failure};
 use crate::output::{Output, Why, cause, note};
 use crate::workers::{Errand, Workers, errands};
 
@@ -49,6 +49,13 @@ pub fn fetch(global: &Global, urls: Vec<String>, file: Option<&Path>, out: &mut 
 pub fn presence(global: &Global, urls: Vec<String>, out: &mut Output) -> Outcome {
     let policy = global.load_policy()?;
     let errands = errands(&policy, urls, out)?;
+    // Where it redirects to would be printed, key and all.
+    let addresses = errands.iter().flat_map(|errand| &errand.addresses);
+    if let Some(shop) =
+        addresses.flat_map(|url| Request::get(url)).find_map(|it| policy.feed_owner(it.url()))
+    {
+        return Err(Fault::usage(format!("that is the feed of {}, not a product", shop.site())));
+    }
     let workers = Workers::new(global, policy, out)?;
     workers.visit_all(errands, async |errand| {
         let mut presence = Presence::new(&workers.client).in_run(&workers.run);
@@ -109,14 +116,18 @@ async fn visit(
                 terms = Some(read_terms(workers, &request).await);
             }
             terms.clone().transpose()?;
-            ask(request).await
+            ask(request.clone()).await
         };
         let line = match workers.unless_cancelled(answer).await {
             None => return Ok(Exit::Interrupted),
             Some(Ok(line)) => line?,
             Some(Err(Error::Store(error))) => return Err(error.into()),
             Some(Err(error)) => {
-                exit = exit.max(Exit::failed_if(matches!(error, Error::Failed(_))));
+                exit = exit.max(Exit::failed_if(is_failure(&error)));
+                // A feed is also on hold while its shop is.
+                if let Some(shop) = workers.client.gate().policy().feed_owner(request.url()) {
+                    exit = exit.max(workers.check_stop(shop.site())?);
+                }
                 Line {
                     outcome: error.outcome(),
                     status: error.status(),

@@ -8,6 +8,11 @@ use crate::exit::{Exit, Fault, InFile, Outcome};
 use crate::output::Output;
 
 pub fn run(global: &Global, command: StateCommand, out: &mut Output) -> Outcome {
+    let (StateCommand::Export { file } | StateCommand::Import { file }) = &command;
+    // An error about such a file would print the password.
+    if file.as_ref().is_some_and(|path| path.to_string_lossy().contains("://")) {
+        return Err(Fault::usage("FILE is the export. A database's address goes to --state"));
+    }
     let (verb, moved) = match command {
         StateCommand::Export { file } => {
             if let Some(path) = global.missing_state()? {

@@ -42,7 +42,17 @@ pub fn status(global: &Global, site: Option<&Site>, out: &mut Output) -> Outcome
             statuses.iter().try_for_each(|status| out.json_line(line(global, status)))?
         }
         ([], _) => out.text("No site has been visited, and the policy lists none.")?,
-        ([status], Some(_)) => out.table(&details(global, status))?,
+        ([status], Some(site)) => {
+            out.table(&details(global, status))?;
+            let feed_host = status.policy.feed_host().filter(|host| host != site);
+            if let Some(host) = feed_host.map(|host| operator.status(&host)).transpose()?
+                && host.hold.is_some()
+            {
+                out.text("")?;
+                out.text("The host of its feed is on hold:")?;
+                out.table(&details(global, &host))?;
+            }
+        }
         _ => {
             let header = ["SITE", "STATE", "USED IN 24H", "NEXT REQUEST", "NOTE"].map(String::from);
             out.table(&[header].into_iter().chain(statuses.iter().map(row)).collect::<Vec<_>>())?;
@@ -199,6 +209,7 @@ fn describe_terms(finding: &TermsFinding) -> String {
         }
         TermsFinding::Read { url, .. } => format!("a ban on automated access at {url}"),
         TermsFinding::NotFound(cause) => format!("not found: {cause}"),
+        TermsFinding::Unread { url, why } => format!("at {url}, not read by the bot: {why}"),
         _ => "unknown".into(),
     }
 }

@@ -12,14 +12,18 @@ use mock_shop::{Reply, Shop};
 use crate::{Bot, Ran, signal};
 
 #[test]
-fn ctrl_c_ends_a_run_at_once_and_the_next_carries_on() {
+fn ctrl_c_or_a_service_manager_ends_a_run_at_once_and_the_next_carries_on() {
+    ["INT", "TERM"].into_iter().for_each(interrupt);
+}
+
+fn interrupt(signal_name: &str) {
     let (bot, shop, release) =
         (Bot::new("network.timeout = '1h'"), Shop::start(4), Arc::new(Barrier::new(2)));
     let held = release.clone();
     shop.intercept(move |hit| (hit.path == "/products/p2").then(|| held.wait()).and(None));
     let crawl = bot.start(&["crawl", &shop.host()]);
     shop.wait_for(5);
-    signal(&crawl, "INT");
+    signal(&crawl, signal_name);
     Ran::of(crawl).expect(130, &["2 new", "2 left for the next run", "Interrupted"]);
     shop.intercept(|_| None);
     release.wait();

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use mock_shop::{Database, Shop};
 
-use crate::{Bot, Ran};
+use crate::{Bot, Ran, signal};
 
 #[test]
 #[ignore = "starts a PostgreSQL server"]
@@ -103,4 +103,20 @@ fn a_bot_moves_from_sqlite_with_every_stop_and_budget() {
     assert_eq!(everything(&bot), before);
     bot.run(&["crawl", &shop.host()]).expect(0, &["3 with the same sitemap date"]);
     bot.run(&["state", "import", "state.jsonl"]).expect(1, &["not empty"]);
+}
+
+#[test]
+#[ignore = "starts a PostgreSQL server"]
+fn a_second_ctrl_c_ends_a_run_whose_database_is_down() {
+    let (database, shop) = (Database::start(), Shop::start(500));
+    let bot = Bot { state: Some(database.address()), ..Bot::new("pace.min_gap = '30ms'") };
+    let mut crawl = bot.start(&["crawl", &shop.host()]);
+    shop.wait_for(4);
+    database.crash();
+    let ended = (0..100).find_map(|_| {
+        signal(&crawl, "INT");
+        std::thread::sleep(Duration::from_millis(100));
+        crawl.try_wait().unwrap()
+    });
+    assert_eq!(ended.and_then(|status| status.code()), Some(130));
 }

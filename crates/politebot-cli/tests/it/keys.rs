@@ -52,3 +52,30 @@ fn from_nothing_to_a_directory_that_checks_out_and_through_a_rotation() {
     assert!(keys.as_array().unwrap().len() == 2 && keys[0].get("d").is_none());
     bot.run(&["key", "card"]).expect(0, &["\"rfc9309-product-token\": \"ExampleBot\""]);
 }
+
+#[test]
+fn each_site_is_signed_for_as_the_policy_says() {
+    let shops @ [general, own, issued] = &[0, 0, 0].map(Shop::start);
+    let bot = Bot::new(&format!(
+        "[signing]\nkey = 'bot.jwk'\nagent = 'https://bot.example'\nform = 'dictionary'\n\
+         [[site]]\nhost = '{}'\nsign_form = 'string'\nsign_cover = ['@path']\n\
+         [[site]]\nhost = '{}'\nsignature_headers_env = 'ISSUED'",
+        own.host(),
+        issued.host()
+    ));
+    bot.run(&["key", "new", "bot.jwk"]).expect(0, &[]);
+    let mut fetch = bot.command(&["-v", "fetch"]);
+    fetch.args(shops.iter().map(|shop| shop.url("/")));
+    Ran::of(fetch.spawn().unwrap()).expect(2, &["signature_headers_env", "not set"]);
+    let signature = format!("sig1=:{}AA==:", "c2VjcmV0".repeat(11).split_at(84).0);
+    let headers = format!("Signature-Input: sig1=(\"@authority\")\nSignature: {signature}");
+    let ran = Ran::of(fetch.env("ISSUED", headers).spawn().unwrap()).expect(0, &[]);
+    assert!(!ran.errors.contains("c2VjcmV0"));
+
+    let header = |shop: &Shop, name| shop.log()[1].header(name).unwrap().to_owned();
+    assert!(header(general, "signature-agent").starts_with("sig1=\"https://bot.example/"));
+    assert_eq!(header(own, "signature-agent"), "\"https://bot.example\"");
+    assert!(header(own, "signature-input").contains("@path"));
+    assert!(!header(general, "signature-input").contains("@path"));
+    assert_eq!(header(issued, "signature"), signature);
+}

@@ -1,10 +1,10 @@
 //! The binary, run as people and cron run it.
 
 mod commands;
+mod exits;
 mod faults;
 mod files;
 mod fleet;
-mod formats;
 mod keys;
 mod real_nginx;
 

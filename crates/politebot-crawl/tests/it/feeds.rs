@@ -71,6 +71,7 @@ fn a_bad_row_costs_no_other_and_is_not_removed() {
             && ran.reasons().contains("locale")
             && ran.reasons().contains("more than once")
     );
+    assert_eq!(scene.run().reports[0].notes, ["rows that are still left out as bad: 2"]);
     scene.policy += "\nlocale = 'de-DE'";
     assert_eq!(
         scene.run().reports[0].products[0].price.unwrap().to_string(),

@@ -89,7 +89,7 @@ fn validators_go_back_to_their_own_address_only() {
         [conditions(), conditions(), conditions()],
         [["", ""], ["\"x-gzip\", \"x\"", date], ["", date]]
     );
-    scene.shop.intercept(|hit| (hit.path == "/products/a").then(|| Reply::redirect("/")));
+    scene.shop.intercept(|hit| (hit.path == "/products/a").then(|| Reply::redirect("/products/b")));
     assert_eq!(conditions(), ["", ""]);
 }
 
@@ -240,4 +240,16 @@ async fn two_async_workers_share_a_shop_and_fetch_no_page_twice() {
     let [first, second] = [work(), work()].map(tokio::spawn);
     assert_eq!((first.await.unwrap() + second.await.unwrap(), shop.pages().len()), (30, 30));
     assert!(shop.gaps().iter().all(|gap| gap.as_millis() >= 1));
+}
+
+#[test]
+fn a_product_that_redirects_to_a_category_takes_no_price_from_there() {
+    let scene = Scene::new(1);
+    scene.run();
+    scene.shop.catalogue().set("/products/p0", "10.00", Some("2026-12-24T09:00:00Z"));
+    scene.shop.route("/products/p0", Reply::redirect("/collections/all"));
+    let ran = scene.run();
+    assert!(ran.news() == ["failed p0"] && ran.reasons().contains("a category"));
+    assert!(!scene.shop.paths().contains(&"/collections/all".into()));
+    assert!(scene.run().news().is_empty());
 }

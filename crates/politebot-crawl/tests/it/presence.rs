@@ -89,3 +89,19 @@ fn a_site_without_head_is_asked_by_get_from_then_on() {
         );
     }
 }
+
+#[test]
+fn a_products_shorter_address_is_no_category() {
+    let scene = Scene::new(0);
+    let mut presence = Presence::new(&scene.client());
+    for (from, to, word) in [
+        ("/p/123/buggy", "/p/123", "present"),
+        ("/toys/123/buggy", "/toys/123", "present"),
+        ("/products/buggy/red", "/products/buggy", "present"),
+        ("/shop/toys/buggy", "/shop/toys", "gone"),
+    ] {
+        scene.shop.route(from, Reply::redirect(to));
+        scene.shop.route(to, Reply::ok(""));
+        assert_eq!(check(&mut presence, &scene.shop.url(from)), word, "{from}");
+    }
+}

@@ -129,3 +129,25 @@ fn cycles_end_and_endless_indexes_meet_the_limit() {
         scene.shop.paths()
     );
 }
+
+#[test]
+fn a_guessed_sitemap_removes_nothing_that_a_named_one_listed() {
+    let scene = Scene::new(3);
+    let named = Reply::ok(format!("Sitemap: {}", scene.shop.url("/all.txt")));
+    let list = |path, products: &[&str]| {
+        let urls: Vec<_> =
+            products.iter().map(|p| scene.shop.url(&format!("/products/{p}"))).collect();
+        scene.shop.route(path, Reply::ok(urls.join("\n")));
+    };
+    list("/all.txt", &["p0", "p1", "p2"]);
+    list("/sitemap.xml", &["p0"]);
+    scene.shop.route("/robots.txt", named.clone());
+    assert_eq!(scene.run().summary.new, 3);
+    for reply in [Reply::ok("<html>Back soon</html>"), Reply::status(404)] {
+        scene.shop.route("/robots.txt", reply);
+        assert_eq!(scene.run().summary.removed, 0);
+    }
+    scene.shop.route("/robots.txt", named);
+    list("/all.txt", &["p0", "p1"]);
+    assert_eq!(scene.run().news().first().unwrap(), "removed p2");
+}

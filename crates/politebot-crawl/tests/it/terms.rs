@@ -1,4 +1,4 @@
-use mock_shop::Reply;
+use mock_shop::{Reply, Shop};
 
 use crate::{DAY, Scene, person};
 
@@ -57,4 +57,38 @@ fn products_wait_while_the_terms_fail_and_a_permission_needs_no_terms() {
     assert!(scene.run().reasons().contains("503") && scene.requested().is_empty());
     scene.policy += "\npermission = { by = 'the owner', on = 2027-01-02, covers = ['terms'] }";
     assert!(scene.run().summary.new == 1 && !scene.shop.paths().contains(&"/agb".into()));
+}
+
+#[test]
+fn terms_that_the_bot_may_not_or_cannot_read_wait_for_a_person() {
+    for (path, reply, why) in [
+        ("/private/terms", terms("Be kind."), "robots.txt line"),
+        ("/terms.pdf", Reply::ok("%PDF-1.7"), "not in plain text or HTML"),
+    ] {
+        let scene = checking_terms();
+        scene.shop.route("/", Reply::ok(format!("<a href='{path}'>Terms of service</a>")));
+        scene.shop.route(path, reply);
+        let reasons = scene.run().reasons();
+        assert!(reasons.contains("a person has to read") && reasons.contains(why), "{reasons}");
+        assert!(scene.requested().is_empty());
+        scene.client().operator().resume(&scene.shop.host().parse().unwrap(), &person()).unwrap();
+        assert_eq!(scene.run().summary.new, 1);
+        assert!(scene.run_after(30 * DAY).summary.obstacle.is_none());
+    }
+}
+
+#[test]
+fn a_home_page_is_not_taken_for_harmless_terms() {
+    let mut scene = checking_terms();
+    scene.list_site("terms_url = '/agb'");
+    scene.shop.route("/agb", Reply::redirect("/"));
+    assert!(scene.run().reasons().contains("it holds no terms"));
+}
+
+#[test]
+fn a_redirect_does_not_slip_past_another_shops_terms() {
+    let (scene, other) = (checking_terms(), Shop::start(1));
+    scene.shop.route("/products/p0", Reply::redirect(&other.url("/products/p0")));
+    assert!(scene.run().reasons().contains("terms of use have not been read"));
+    assert!(other.log().is_empty());
 }

@@ -69,7 +69,7 @@ impl Operator {
     /// Records that a domain and its subdomains want to be left out. That covers the shop's aliases and its feed, and the next
     /// crawl reports its products as removed. Returns `false` if it was recorded already.
     pub fn opt_out(&self, domain: &Site, decision: &Decision) -> Result<bool, OperatorError> {
-        if !domain.as_str().contains(['.', ':']) && domain.as_str() != "localhost" {
+        if domain.is_top_level() {
             return Err(OperatorError::TopLevelDomain(domain.clone()));
         }
         let site = self.state.policy.site(domain);
@@ -94,10 +94,10 @@ impl Operator {
                     lifted.extend(ledger.edit(name).standing.resume(decision));
                 }
             }
-            for hold in &lifted {
-                if let Cause::Terms { clauses, .. } = &hold.cause {
-                    ledger.edit(site.site()).accepted_terms = Some(terms::clauses_digest(clauses));
-                }
+            if let Some(terms) =
+                lifted.iter().find_map(|hold| terms::accepted_by_resuming(&hold.cause))
+            {
+                ledger.edit(site.site()).accepted_terms = Some(terms);
             }
             if !lifted.is_empty() {
                 ledger.note(Scope::Site(site.site().clone()), Action::Resumed(decision.clone()));

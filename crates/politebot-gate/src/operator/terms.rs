@@ -26,6 +26,13 @@ pub enum TermsFinding {
     },
     /// They could not be found, for this reason.
     NotFound(String),
+    /// They are there, but the bot may not or cannot read them, so a person has to.
+    Unread {
+        /// Where.
+        url: String,
+        /// Why not.
+        why: String,
+    },
 }
 
 /// A finding, with its date.
@@ -39,35 +46,39 @@ pub struct TermsReading {
 }
 
 impl TermsFinding {
-    pub(crate) fn clauses_digest(&self) -> Option<u64> {
-        match self {
-            Self::Read { clauses, .. } if !clauses.is_empty() => Some(clauses_digest(clauses)),
-            _ => None,
-        }
+    /// The cause for a stop, unless there is none or a person has `accepted` it.
+    pub(crate) fn to_judge(&self, accepted: Option<u64>) -> Option<Cause> {
+        let cause = match self.clone() {
+            Self::Read { url, clauses } if !clauses.is_empty() => Cause::Terms { url, clauses },
+            Self::Unread { url, why } => Cause::TermsUnread { url, why },
+            _ => return None,
+        };
+        (accepted_by_resuming(&cause) != accepted).then_some(cause)
     }
 }
 
-pub(super) fn clauses_digest(clauses: &[String]) -> u64 {
-    digest(&clauses.iter().map(String::as_bytes).collect::<Vec<_>>())
+/// The digest of the clauses, or of the address of terms that only a person could read.
+pub(super) fn accepted_by_resuming(cause: &Cause) -> Option<u64> {
+    match cause {
+        Cause::Terms { clauses, .. } => {
+            Some(digest(&clauses.iter().map(String::as_bytes).collect::<Vec<_>>()))
+        }
+        Cause::TermsUnread { url, .. } => Some(digest(&[url.as_bytes()])),
+        _ => None,
+    }
 }
 
 impl Operator {
-    /// Records what a site's terms say. Clauses that no person has accepted stop the site; resuming it accepts them.
+    /// Records what a site's terms say. Clauses that no person has accepted stop the site, as do terms that the bot
+    /// cannot read. Resuming the site accepts them.
     pub fn record_terms(&self, site: &Site, finding: &TermsFinding) -> Result<(), Error> {
         let site = self.state.policy.site(site);
         self.state.transact_one(Needs::default().with(&site), |ledger| {
             let (read, configured) = (ledger.now.wall, configured_terms(&site));
             let record = ledger.edit(site.site());
             record.terms = Some(TermsRecord { read, configured, finding: finding.clone() });
-            let unjudged = finding
-                .clauses_digest()
-                .is_some_and(|clauses| record.accepted_terms != Some(clauses));
-            if let (TermsFinding::Read { url, clauses }, true) = (finding, unjudged) {
-                stop_site(
-                    ledger,
-                    &site,
-                    &Cause::Terms { url: url.clone(), clauses: clauses.clone() },
-                );
+            if let Some(cause) = finding.to_judge(record.accepted_terms) {
+                stop_site(ledger, &site, &cause);
             }
             Ok(())
         })

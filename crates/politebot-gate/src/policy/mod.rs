@@ -30,6 +30,7 @@ pub use site::SitePolicy;
 pub use values::{Covers, Day, FeedSource, When};
 
 use crate::Site;
+use crate::clock::DAY;
 use file::Source;
 use site::SiteRules;
 
@@ -190,6 +191,7 @@ impl PolicyBuilder {
             "must be above 0s and at most 6h",
         )?;
         unless(max_redirects <= MOST_REDIRECTS, "network.max_redirects", "must be at most 20")?;
+        unless(self.log.keep >= DAY, "log.keep", "must be at least 1d")?;
         let has_days = self.schedule.page_days.as_ref().is_none_or(|days| !days.is_empty());
         unless(
             has_days,

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use politebot_budget::Limits;
-use politebot_products::Columns;
+use politebot_products::{Columns, is_tracking_link};
 use politebot_robots::Pattern;
 use url::Url;
 
-use super::{Covers, Pace, PolicyBuilder, PolicyError, SiteSettings};
+use super::{Covers, FeedSource, Pace, PolicyBuilder, PolicyError, SiteSettings};
 use crate::address::parse_address;
 use crate::{Denial, Site, rules};
 
@@ -62,6 +62,14 @@ impl SitePolicy {
         Some(&self.rules.listed.as_ref()?.home)
     }
 
+    /// The site that serves its feed, if that is at an address.
+    pub fn feed_host(&self) -> Option<Site> {
+        match self.settings()?.feed.as_ref()? {
+            FeedSource::Url(url) => Some(Site::of(url)),
+            FeedSource::File(_) => None,
+        }
+    }
+
     /// Where the policy says its terms of use are.
     pub fn terms_url(&self) -> Option<&Url> {
         self.rules.listed.as_ref()?.terms_url.as_ref()
@@ -101,10 +109,16 @@ impl SitePolicy {
 
     /// Refuses carts, checkouts, accounts, searches, tracking links and the policy's own patterns.
     pub fn check_scope(&self, url: &Url) -> Result<(), Denial> {
+        self.check_scope_of(url, false)
+    }
+
+    /// Affiliate networks serve feeds from the domains that also count their clicks.
+    pub(crate) fn check_scope_of(&self, url: &Url, is_policys_feed: bool) -> Result<(), Denial> {
         if let Some(pattern) = matching(&self.rules.never, url.as_str()) {
             return Err(Denial::Excluded(pattern.as_str().to_owned()));
         }
-        match rules::off_limits(url) {
+        let is_click = !is_policys_feed && is_tracking_link(url.as_str());
+        match is_click.then_some("tracking").or_else(|| rules::off_limits(url)) {
             Some(what) if matching(&self.rules.exempt, url.as_str()).is_none() => {
                 Err(Denial::OffLimits(what))
             }

@@ -150,7 +150,7 @@ impl Ask<'_> {
             return Err(Denial::Held { scope, hold: Box::new(hold.clone()) }.into());
         }
         if !is_robots_url(&job.url) {
-            job.site.check_scope(&job.url)?;
+            job.site.check_scope_of(&job.url, policy.feed_owner(&self.request.url).is_some())?;
         }
         if self
             .request
@@ -161,7 +161,11 @@ impl Ask<'_> {
             return Err(Denial::AlreadyDone.into());
         }
         self.check_schedule(ledger)?;
-        if job.kind.is_content() && terms_are_due(ledger, self.home, Duration::ZERO) {
+        let is_unread = |site| terms_are_due(ledger, site, Duration::ZERO);
+        // A page that a redirect finds at another shop is under that shop's terms.
+        if job.kind.is_content() && is_unread(self.home)
+            || job.kind == Kind::Page && is_unread(&job.site)
+        {
             return Err(Denial::TermsUnread.into());
         }
 

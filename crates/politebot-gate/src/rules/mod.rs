@@ -37,10 +37,7 @@ pub(crate) fn terms_are_due(ledger: &Ledger<'_>, site: &SitePolicy, margin: Dura
     let record = ledger.record(site.site());
     record.terms.as_ref().is_none_or(|terms| {
         let age = ledger.now.wall.duration_since(terms.read).unwrap_or_default();
-        let unjudged = terms
-            .finding
-            .clauses_digest()
-            .is_some_and(|clauses| record.accepted_terms != Some(clauses));
+        let unjudged = terms.finding.to_judge(record.accepted_terms).is_some();
         age + margin >= TERMS_LAST || terms.configured != configured_terms(site) || unjudged
     })
 }

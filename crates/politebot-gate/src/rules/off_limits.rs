@@ -9,7 +9,6 @@ const CART: &str = "cart and checkout";
 const ACCOUNT: &str = "account and login";
 const SEARCH: &str = "search";
 const ACTION: &str = "state-changing";
-const TRACKING: &str = "tracking";
 
 /// Where in a path a word has to stand to mean the shop's own function.
 #[derive(Clone, Copy)]
@@ -61,9 +60,6 @@ fn word(word: &str) -> Option<(&'static str, Position)> {
 
 /// The kind of address that this is, if it is off limits.
 pub(crate) fn off_limits(url: &Url) -> Option<&'static str> {
-    if politebot_products::is_tracking_link(url.as_str()) {
-        return Some(TRACKING);
-    }
     let decoded = percent_decode_str(url.path()).decode_utf8_lossy();
     let path = lower_case(&decoded);
     let segments: Vec<&str> =

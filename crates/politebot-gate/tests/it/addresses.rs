@@ -87,3 +87,12 @@ fn only_global_addresses_are_public() {
             .all(|address| is_public(address.parse().unwrap()))
     );
 }
+
+#[test]
+fn an_affiliate_network_gives_the_policys_feed_and_nothing_else() {
+    let feed = "https://api.tradedoubler.com/1.0/products.csv?token=7";
+    let gate =
+        crate::Bench::new().gate(&format!("[[site]]\nhost = 'shop.example'\nfeed = '{feed}'"));
+    assert_eq!(crate::outcome(&gate, feed), "fetched");
+    assert_eq!(crate::outcome(&gate, "https://api.tradedoubler.com/click?p=7"), "denied");
+}

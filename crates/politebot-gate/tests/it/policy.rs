@@ -206,3 +206,13 @@ fn a_missing_key_stops_the_gate_but_not_the_policy() {
         Gate::new(policy, Memory::new()).unwrap_err().to_string().contains("line 5: signing.key")
     );
 }
+
+#[test]
+fn months_are_not_taken_for_minutes() {
+    for (line, complaint) in
+        [("schedule.recheck_after = '1M'", "minutes or months"), ("log.keep = '3m'", "at least 1d")]
+    {
+        let error = format!("bot.user_agent = 'ExampleBot'\n{line}").parse::<Policy>().unwrap_err();
+        assert!(error.to_string().contains(complaint), "{error}");
+    }
+}
