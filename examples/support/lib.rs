@@ -90,3 +90,7 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/comparison.md")]
 struct Comparison;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/answering-a-complaint.md")]
+struct Complaint;
