@@ -21,7 +21,7 @@ const POLICY: &str = "
     terms.check = true
     site = [{ host = 'feed.example', feed = 'https://feed.example/feed.tsv' }]
 ";
-const BAN: &str = "You may not use any robot or scraper to access this site.";
+const BAN: &str = "You may not use any robot or scraper to access this site";
 
 /// A bot whose shops are catalogues in memory.
 #[derive(Clone)]

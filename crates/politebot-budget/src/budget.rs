@@ -77,7 +77,7 @@ impl Budget {
     pub fn finish(&mut self, limits: &Limits, ticket: Ticket, now: SystemTime, answer: Answer) {
         // The clock reading was rounded down, and the gap must not be.
         let now = micros(now) + 1;
-        let on_time = self.lease_until != 0 && ticket.0 == self.serial;
+        let on_time = self.is_latest(ticket);
         if on_time {
             self.end_request(limits, now);
         }
@@ -101,6 +101,11 @@ impl Budget {
                 self.silenced_by_rate_limit = matches!(silence, Silence::RateLimit(_));
             }
         }
+    }
+
+    /// Whether the ticket's request is unfinished, and no other has started since.
+    pub fn is_latest(&self, ticket: Ticket) -> bool {
+        self.lease_until != 0 && ticket.0 == self.serial
     }
 
     /// How much of the caps is in use.

@@ -78,6 +78,7 @@ impl Exchange {
         let mut stopped = None;
         for (name, &ticket) in self.site.names().iter().zip(&self.tickets) {
             let record = ledger.edit(name);
+            let is_latest = record.budget.is_latest(ticket);
             record.budget.finish(
                 &self.site.limits(Duration::ZERO),
                 ticket,
@@ -86,7 +87,8 @@ impl Exchange {
             );
             record.asks_signature |= self.asks_signature;
             match &self.health {
-                Health::Good => self.served(record, now.wall),
+                // A late success says nothing of the refusals and errors that have come since.
+                Health::Good if is_latest => self.served(record, now.wall),
                 Health::Error => {
                     record.errors = Some((
                         errors_in_run(record, run, now) % MOST_ERRORS + 1,
@@ -103,7 +105,7 @@ impl Exchange {
                         stopped = stopped.or_else(|| Action::held(&record.standing));
                     }
                 }
-                Health::Redirected | Health::Abandoned => {}
+                Health::Good | Health::Redirected | Health::Abandoned => {}
             }
         }
         if let Some(action) = stopped {

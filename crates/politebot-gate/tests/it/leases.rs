@@ -142,3 +142,14 @@ fn a_damaged_or_newer_record_sends_nothing() {
     }
     assert_eq!(outcome(&gate, "other.example"), "fetched");
 }
+
+#[test]
+fn a_late_success_does_not_end_a_row_of_refusals() {
+    let (gate, page) = (Bench::new().gate(""), "https://shop.example/products/p0");
+    let mut frozen = until_sent(&gate, Request::get(page).unwrap()).unwrap();
+    answer(&mut frozen, Reply::ok(""));
+    let refuse = || crate::get_answered(&gate, page, Reply::status(403)).unwrap_err().outcome();
+    assert_eq!([refuse(), refuse()], ["refused"; 2]);
+    frozen.step().unwrap();
+    assert_eq!([refuse(), refuse()], ["refused", "denied"]);
+}
