@@ -102,7 +102,9 @@ impl<D: Driver + Clone> Crawl<D> {
         self.visit.commit_if_full().await?;
         while self.visit.outbox.is_empty() && !matches!(self.stage, Stage::Done) {
             let stage = std::mem::take(&mut self.stage);
-            self.stage = self.advance(stage).await?;
+            let stage = self.advance(stage).await;
+            self.visit.prepare_outbox().await?;
+            self.stage = stage?;
         }
         Ok(self.visit.outbox.pop_front().map(|(report, once_taken)| {
             self.visit.summary.count(&report);

@@ -15,7 +15,7 @@ use politebot_robots::Signals;
 use politebot_store::Change;
 
 use crate::images::image_addresses;
-use crate::memory::{FeedRecord, ProductRecord, ShopRecord, load};
+use crate::memory::{FeedRecord, Holding, ProductRecord, ShopRecord, load};
 use crate::report::unreadable;
 use crate::visit::{Shop, Stored, Visit};
 use crate::{Outcome, Report};
@@ -155,7 +155,7 @@ impl<D: Driver + Clone> Visit<D> {
                 .map(|record| decode::<ProductRecord>(&key, &record.value))
                 .transpose()?;
             reading.products += 1;
-            let outcome = match old {
+            let outcome = match Holding::compare(old.map(|old| old.holding), digest) {
                 _ if !reading.seen.insert(reading.hasher.hash_one(&key)) => {
                     let name =
                         product.id.as_ref().or(product.name.as_ref()).map_or("", String::as_str);
@@ -164,21 +164,22 @@ impl<D: Driver + Clone> Visit<D> {
                     ));
                     continue;
                 }
-                Some(old) if old.digest == digest => {
+                Outcome::Unchanged => {
                     self.summary.unchanged += 1;
                     continue;
                 }
-                Some(_) => Outcome::Changed,
-                None => Outcome::New,
+                news => news,
             };
-            let (id, url) = (product.id.clone(), product.url.clone());
+            let unsure = ProductRecord::unsure_after(&outcome, &product);
+            let before = Change::default().put(&key, encode(&unsure));
             let images = image_addresses(std::slice::from_ref(&product));
-            let record = encode(&ProductRecord { digest, id, url, images });
+            let record =
+                encode(&ProductRecord { holding: Holding::Digest(digest), images, ..unsure });
             let report = Report {
                 signals: reading.signals.clone(),
                 ..self.shop.product_report(product, outcome)
             };
-            self.report(report, Change::default().put(key, record));
+            self.report_news(report, before, Change::default().put(key, record));
         }
         Ok(is_full)
     }

@@ -4,10 +4,13 @@ use std::time::SystemTime;
 
 use politebot_gate::codec::{decode, digest};
 use politebot_gate::{Site, Validators};
+use politebot_products::Product;
 use politebot_sitemap::{Lastmod, Snapshot};
 use politebot_store::{Error, Store};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::Outcome;
 
 /// The sitemap protocol's own limit, which also keeps keys within the store's.
 pub(crate) const MAX_PAGE_URL_BYTES: usize = 2048;
@@ -110,15 +113,53 @@ pub(crate) struct Known {
     pub content: Option<Content>,
 }
 
-/// What the application has taken.
+/// What the application holds of a page or a product.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Holding {
+    Digest(u64),
+    /// Stored before a change is handed out. After a crash nobody knows whether that was taken, so whatever the shop has next
+    /// is news, even if it has undone the change.
+    Unsure {
+        had_it: bool,
+    },
+}
+
+impl Holding {
+    pub(crate) fn unsure_after(outcome: &Outcome) -> Self {
+        Self::Unsure { had_it: *outcome == Outcome::Changed }
+    }
+
+    pub(crate) fn compare(holding: Option<Self>, digest: u64) -> Outcome {
+        match holding {
+            Some(Self::Digest(same)) if same == digest => Outcome::Unchanged,
+            Some(Self::Digest(_) | Self::Unsure { had_it: true }) => Outcome::Changed,
+            Some(Self::Unsure { had_it: false }) | None => Outcome::New,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Content {
-    pub digest: u64,
+    pub holding: Holding,
     pub validators: Option<Validators>,
     pub images: Vec<String>,
 }
 
 impl PageRecord {
+    /// To store while `outcome` is being handed out.
+    pub(crate) fn unsure_after(outcome: &Outcome, now: SystemTime) -> Self {
+        let content = Content {
+            holding: Holding::unsure_after(outcome),
+            validators: None,
+            images: Vec::new(),
+        };
+        let known = Known { lastmod: None, checked: now, content: Some(content) };
+        Self { tried: now, failed: false, known: Some(known), dormant: false }
+    }
+
+    pub(crate) fn is_unsure(&self) -> bool {
+        self.content().is_some_and(|content| matches!(content.holding, Holding::Unsure { .. }))
+    }
     pub(crate) fn content(&self) -> Option<&Content> {
         self.known.as_ref()?.content.as_ref()
     }
@@ -126,10 +167,18 @@ impl PageRecord {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ProductRecord {
-    pub digest: u64,
+    pub holding: Holding,
     pub id: Option<String>,
     pub url: Option<String>,
     pub images: Vec<String>,
+}
+
+impl ProductRecord {
+    /// To store while `outcome` is being handed out.
+    pub(crate) fn unsure_after(outcome: &Outcome, product: &Product) -> Self {
+        let (id, url) = (product.id.clone(), product.url.clone());
+        Self { holding: Holding::unsure_after(outcome), id, url, images: Vec::new() }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

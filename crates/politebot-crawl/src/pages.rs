@@ -9,7 +9,7 @@ use politebot_store::Change;
 
 use crate::images::image_addresses;
 use crate::landing::{is_landing_page, landing_page};
-use crate::memory::{Content, Known, PageRecord, load};
+use crate::memory::{Content, Holding, Known, PageRecord, load};
 use crate::plan::{Class, Plan};
 use crate::report::unreadable;
 use crate::visit::{Shop, Stored, Visit, store_apart};
@@ -69,10 +69,14 @@ impl<D: Driver + Clone> Visit<D> {
                     if is_small { read() } else { self.driver.unblock(read).await };
                 let outcome = report.as_ref().map(|report| report.outcome.clone());
                 let change = Change::default().put(
-                    key,
+                    &key,
                     encode(&PageRecord { tried: self.now(), failed, known, dormant: false }),
                 );
                 match report {
+                    Some(report) if report.outcome.is_news() => {
+                        let unsure = encode(&PageRecord::unsure_after(&report.outcome, self.now()));
+                        self.report_news(report, Change::default().put(key, unsure), change);
+                    }
                     Some(report) => self.report(report, change),
                     None => self.remember(change),
                 }
@@ -134,21 +138,14 @@ fn judge(
             (old.is_none().then(|| report(by_status)), known(None), false)
         }
         status if status.is_success() => {
-            let (mut report, content) = read(report(Outcome::New), response, shop);
-            if let Some(taken) = taken {
-                report.outcome = if taken.digest == content.digest {
-                    Outcome::Unchanged
-                } else {
-                    Outcome::Changed
-                };
-            }
+            let (report, content) = read(&url, taken.map(|taken| taken.holding), response, shop);
             (Some(report), known(Some(content)), false)
         }
         _ => (Some(report(by_status)), old, true),
     }
 }
 
-fn read(mut report: Report, response: Response, shop: &Shop) -> (Report, Content) {
+fn read(url: &str, holding: Option<Holding>, response: Response, shop: &Shop) -> (Report, Content) {
     let locale = shop.site.settings().and_then(|settings| settings.locale);
     let page = politebot_products::from_page(
         &response.body,
@@ -156,18 +153,23 @@ fn read(mut report: Report, response: Response, shop: &Shop) -> (Report, Content
         Some(response.url.as_str()),
         locale,
     );
-    report.signals = response.signals.clone();
-    if shop.policy.settings().bot.purposes.is_empty() {
-        report.signals.add_html(&response.body, shop.policy.token());
-    }
     // Most pages differ on every request, in a token or a teaser. Their products do not.
     let digest = if page.products.is_empty() {
         digest(&[&response.body])
     } else {
         digest(&[&encode(&page.products)])
     };
+    let mut report = Report::new(url, Kind::Page, Holding::compare(holding, digest));
+    report.signals = response.signals.clone();
+    if shop.policy.settings().bot.purposes.is_empty() {
+        report.signals.add_html(&response.body, shop.policy.token());
+    }
     let images = image_addresses(&page.products);
-    let content = Content { digest, validators: response.validators.clone(), images };
+    let content = Content {
+        holding: Holding::Digest(digest),
+        validators: response.validators.clone(),
+        images,
+    };
     report.notes = page.problems.iter().map(ToString::to_string).collect();
     (Report { products: page.products, page: Some(response), ..report }, content)
 }

@@ -106,6 +106,13 @@ impl Plan {
         shop: &Shop,
         now: SystemTime,
     ) {
+        if record.is_unsure() && !record.failed {
+            return self.queues[Class::Changed as usize].push(Due {
+                index,
+                since: 0,
+                is_old: true,
+            });
+        }
         let schedule = &shop.policy.settings().schedule;
         if schedule.page_days.is_some() && day(record.tried) == day(now) {
             self.already_done += 1;

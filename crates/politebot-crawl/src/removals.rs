@@ -51,8 +51,12 @@ impl<D: Driver + Clone> Visit<D> {
                 Absence::OutOfSight(_) => self.remember(
                     Change::default().put(key, encode(&PageRecord { dormant: true, ..record })),
                 ),
-                _ => self.report(
+                _ => self.report_news(
                     Report::new(url, Kind::Page, Outcome::Removed),
+                    Change::default().put(
+                        key,
+                        encode(&PageRecord::unsure_after(&Outcome::Removed, record.tried)),
+                    ),
                     Change::default().delete(key),
                 ),
             }
@@ -70,9 +74,13 @@ impl<D: Driver + Clone> Visit<D> {
         let rows = self.next_rows(&shop.keys.products, after).await?;
         for (key, stored) in rows.iter().filter(|(key, _)| !stays(key)) {
             let ProductRecord { id, url, .. } = decode(key, &stored.value)?;
-            let report =
-                shop.product_report(Product { id, url, ..Product::default() }, Outcome::Removed);
-            self.report(report, Change::default().delete(key));
+            let product = Product { id, url, ..Product::default() };
+            let unsure = encode(&ProductRecord::unsure_after(&Outcome::Removed, &product));
+            self.report_news(
+                shop.product_report(product, Outcome::Removed),
+                Change::default().put(key, unsure),
+                Change::default().delete(key),
+            );
         }
         Ok(!rows.is_empty())
     }

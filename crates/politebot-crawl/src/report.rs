@@ -52,6 +52,11 @@ impl Outcome {
         }
     }
 
+    /// Whether the application has something to add, change or take down.
+    pub fn is_news(&self) -> bool {
+        matches!(self, Self::New | Self::Changed | Self::Removed)
+    }
+
     /// Why it was missed, if it was.
     pub fn error(&self) -> Option<&Error> {
         if let Self::Missed(error) = self { Some(error) } else { None }

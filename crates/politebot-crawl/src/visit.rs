@@ -43,6 +43,8 @@ pub(crate) struct Visit<D> {
     pub outbox: VecDeque<(Report, Change)>,
     /// Taken, and not yet stored.
     taken: Change,
+    /// Whether `taken` has to be stored before the outbox is handed out.
+    has_news: bool,
 }
 
 impl<D: Driver + Clone> Visit<D> {
@@ -52,7 +54,7 @@ impl<D: Driver + Clone> Visit<D> {
         let shop = Arc::new(Shop { policy: gate.policy().clone(), site, home, keys });
         let (run, began) = (gate.run(), (gate.clock().now(), gate.clock().steady()));
         let (summary, memory, outbox, taken) = Default::default();
-        Self { driver, run, shop, summary, memory, began, outbox, taken }
+        Self { driver, run, shop, summary, memory, began, outbox, taken, has_news: false }
     }
 
     pub(crate) fn now(&self) -> SystemTime {
@@ -67,6 +69,23 @@ impl<D: Driver + Clone> Visit<D> {
 
     pub(crate) fn report(&mut self, report: Report, once_taken: Change) {
         self.outbox.push_back((report, once_taken));
+    }
+
+    /// Reports a change. `unsure` is stored first: see [`Holding::Unsure`](crate::memory::Holding::Unsure).
+    pub(crate) fn report_news(&mut self, report: Report, unsure: Change, once_taken: Change) {
+        self.remember(unsure);
+        self.has_news = true;
+        self.report(report, once_taken);
+    }
+
+    /// If this fails or is cancelled, the outbox is lost rather than handed out.
+    pub(crate) async fn prepare_outbox(&mut self) -> Stored<()> {
+        if std::mem::take(&mut self.has_news) {
+            let outbox = std::mem::take(&mut self.outbox);
+            self.commit().await?;
+            self.outbox = outbox;
+        }
+        Ok(())
     }
 
     /// Reports something that keeps the run from reading the whole catalogue.

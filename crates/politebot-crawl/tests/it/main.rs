@@ -1,5 +1,6 @@
 //! Whole runs against shops on loopback, on a simulated clock.
 
+mod crashes;
 mod feeds;
 mod images;
 mod pages;
