@@ -3,7 +3,9 @@
 
 use std::io::{Cursor, Read, Seek, Write};
 
-use politebot_fuzz::{Pieces, assert_printable, assert_sound, dice, gzip, is_gzip, now};
+use politebot_fuzz::{
+    Pieces, assert_printable, assert_sound, dice, gzip, has_root_end, is_gzip, now,
+};
 use politebot_products::{Feed, FeedError, FeedOptions, Product};
 
 #[derive(Debug, PartialEq)]
@@ -53,7 +55,8 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     if file.starts_with(b"<") && whole.end.is_ok() {
         let cut = dice.usize(..file.len());
         let part = read(Cursor::new(file[..cut].to_vec()));
-        assert!(part.end.is_err() || part == whole, "cut at {cut}: {part:?} of {whole:?}");
+        let is_noticed = part.end.is_err() || has_root_end(&file[..cut]);
+        assert!(is_noticed || part == whole, "cut at {cut}: {part:?} of {whole:?}");
     }
 });
 

@@ -3,7 +3,7 @@
 
 use std::io::Read;
 
-use politebot_fuzz::{Pieces, assert_printable, dice, gzip, is_gzip, now};
+use politebot_fuzz::{Pieces, assert_printable, dice, gzip, has_root_end, is_gzip, now};
 use politebot_sitemap::{Change, Freshness, Kind, Lastmod, Limits, Reader, Snapshot};
 
 #[derive(Debug, PartialEq)]
@@ -54,7 +54,6 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     }
 });
 
-/// Anything may follow the root element, even entries, so only a cut inside it can be noticed.
 fn cuts_are_noticed(xml: &[u8], whole: &Reading, dice: &mut fastrand::Rng) {
     let tag_ends: Vec<usize> = (1..xml.len()).filter(|&at| xml[at - 1] == b'>').collect();
     let cuts = dice.choose_multiple(tag_ends, 3).into_iter().chain([dice.usize(..xml.len())]);
@@ -63,24 +62,6 @@ fn cuts_are_noticed(xml: &[u8], whole: &Reading, dice: &mut fastrand::Rng) {
         assert!(whole.entries.starts_with(&part.entries), "cut at {cut}: {part:?}");
         assert!(part.end.is_err() || has_root_end(&xml[..cut]), "cut at {cut}: {part:?}");
     }
-}
-
-fn has_root_end(xml: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(xml).replace('\0', "").to_ascii_lowercase();
-    text.match_indices('<').any(|(at, _)| {
-        let mut quote = None;
-        let ends_tag = |c: char| {
-            match quote {
-                None if "\"'".contains(c) => quote = Some(c),
-                open => quote = open.filter(|&open| open != c),
-            }
-            c == '>' && quote.is_none()
-        };
-        let tag = text[at + 1..].split(ends_tag).next().unwrap();
-        let is_root =
-            ["urlset", "sitemapindex", "rss", "rdf", "feed"].iter().any(|root| tag.contains(root));
-        is_root && (tag.starts_with('/') || tag.ends_with('/'))
-    })
 }
 
 fn diffs(reading: &Reading) {

@@ -92,3 +92,22 @@ impl Seek for Pieces {
         self.file.seek(to)
     }
 }
+
+/// Anything may follow the root element, even entries, so only a cut inside it can be noticed.
+pub fn has_root_end(xml: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(xml).replace('\0', "").to_ascii_lowercase();
+    text.match_indices('<').any(|(at, _)| {
+        let mut quote = None;
+        let ends_tag = |c: char| {
+            match quote {
+                None if "\"'".contains(c) => quote = Some(c),
+                open => quote = open.filter(|&open| open != c),
+            }
+            c == '>' && quote.is_none()
+        };
+        let tag = text[at + 1..].split(ends_tag).next().unwrap();
+        let is_root =
+            ["urlset", "sitemapindex", "rss", "rdf", "feed"].iter().any(|root| tag.contains(root));
+        is_root && (tag.starts_with('/') || tag.ends_with('/'))
+    })
+}

@@ -136,8 +136,7 @@ fn pauses(Shop { log, .. }: &Shop, seen: &mut Seen) -> Verdict {
         }
         match hit.answer {
             Answer::Error | Answer::Refusal if hit.heard => failures += 1,
-            // The office's requests are answered at once, so even one that a shop would have stalled succeeds.
-            _ if hit.answer == Answer::Good || hit.agent.starts_with("Office") => failures = 0,
+            Answer::Good => failures = 0,
             _ => {}
         }
         if hit.heard && !hit.retry_after.is_zero() {

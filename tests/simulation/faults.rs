@@ -33,9 +33,8 @@ impl Unreliable {
     fn let_rival_in(&self, changes: &[Change]) {
         let mut keys = changes.iter().flat_map(|change| &change.writes).map(|write| &write.key);
         let Some(site) = keys.find_map(|key| key.strip_prefix("site/")) else { return };
-        let mut fetch = self
-            .rival
-            .fetch(Request::get(&format!("{site}/products/p0")).unwrap().in_run(&self.rival.run()));
+        // It lives for months in one run, so only the age of its robots.txt makes it read that again.
+        let mut fetch = self.rival.fetch(Request::get(&format!("{site}/products/p0")).unwrap());
         if let Ok(Step::Send(permit)) = fetch.step() {
             match self.world.serve(&permit.into_request().unwrap()).1.into_http() {
                 Some(response) => fetch.read(response.map(std::io::Cursor::new)),

@@ -80,7 +80,7 @@ impl Shop {
         for (path, target) in [
             ("/moved/in", "/products/p1"),
             ("/moved/out", &elsewhere),
-            ("/moved/cart", "/cart"),
+            ("/moved/away", "/cart/add"),
             ("/cart/add", "/"),
         ] {
             catalogue.set(path, "1.00", Some("2026-01-01T00:00:00Z"));
@@ -184,7 +184,11 @@ impl World {
             .unwrap();
         let (state, path) = (&mut *self.lock(), request.uri().path());
         let shop = &mut state.shops[index];
-        let reply = shop.reply(path, header("if-none-match"), &mut state.rng);
+        let mut reply = shop.reply(path, header("if-none-match"), &mut state.rng);
+        // The office gets in between another's read and commit, where no time passes.
+        if header("user-agent").unwrap().starts_with("Office") {
+            reply.delay = Duration::ZERO;
+        }
         let answer = match reply.status {
             _ if reply.delay > crate::world::TIMEOUT => Answer::Error,
             0 | 202 | 403 | 429 => Answer::Refusal,

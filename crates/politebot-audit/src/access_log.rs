@@ -57,12 +57,14 @@ impl Log {
     /// Without a `site`, the log is taken for that of the policy's only site, or of one with the general rules. In a log with
     /// virtual hosts, `site` also picks its lines.
     pub fn from_access_log(
-        input: impl Read,
+        mut input: impl Read,
         policy: &Policy,
         site: Option<&Site>,
     ) -> Result<Self, LogError> {
-        let mut input = BufReader::with_capacity(1 << 16, input);
-        let is_gzip = input.fill_buf()?.starts_with(&[0x1f, 0x8b]);
+        let mut start = Vec::new();
+        input.by_ref().take(2).read_to_end(&mut start)?;
+        let is_gzip = start == [0x1f, 0x8b];
+        let input = BufReader::with_capacity(1 << 16, start.as_slice().chain(input));
         let input: Box<dyn Read + '_> =
             if is_gzip { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) };
         let mut input = BufReader::with_capacity(1 << 16, DecodeReaderBytes::new(input));

@@ -74,6 +74,7 @@ fn who(policy: &Policy) -> Vec<Block> {
     let operator = page
         .operator
         .as_ref()
+        .filter(|operator| !operator.trim().is_empty())
         .map_or_else(String::new, |operator| format!(" run by {}", operator.trim_end_matches('.')));
     let about = page.about.iter().flat_map(|about| {
         about.replace('\r', "").split("\n\n").map(String::from).collect::<Vec<_>>()

@@ -75,7 +75,7 @@ pub(crate) struct Jump {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Steps {
     pub ahead: Vec<Jump>,
-    /// How far it was set back within the last day, which makes things look younger than they are.
+    /// How far it was lately set back, which makes things look younger than they are.
     pub back: Duration,
 }
 
@@ -102,7 +102,8 @@ pub(crate) fn before(time: SystemTime, duration: Duration) -> SystemTime {
 impl Watch {
     /// Takes a wall time that was read between `asked` and `now.steady`, and returns the steps so far.
     pub(crate) fn observe(&mut self, asked: Duration, now: Moment) -> Steps {
-        if now.steady > self.set_back_at + DAY {
+        // Only then does all that was stored before the step look a day old.
+        if now.steady > self.set_back_at + DAY + self.steps.back {
             self.steps.back = Duration::ZERO;
         }
         if let Some((last, last_asked)) = self.last {

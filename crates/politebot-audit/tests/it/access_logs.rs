@@ -227,3 +227,10 @@ fn the_place_that_a_feed_redirects_to_is_not_shown() {
     let audit = audit(site, log.as_bytes(), None);
     assert!(!audit.is_clean() && !format!("{audit:?}").contains("s3cret"));
 }
+
+#[test]
+fn gzip_is_recognised_when_its_first_byte_comes_alone() {
+    let packed = mock_shop::gzip(access_log(&pages_at([0, 10])).as_bytes());
+    let pipe = std::io::Read::chain(&packed[..1], &packed[1..]);
+    assert_eq!(Log::from_access_log(pipe, &policy(""), None).unwrap().requests(), 2);
+}

@@ -45,7 +45,12 @@ impl Source {
                 .rfind(holds)
                 .map(|place| place.key)
                 .or_else(|| self.key_on_line(at?));
-            let mut error = PolicyError::new(&key.unwrap_or_default(), reword(error.message()));
+            let line = at.and_then(|at| self.text.lines().nth(self.line_of(at) - 1));
+            let mut message = reword(error.message());
+            if line.is_some_and(|line| line.contains('\u{a0}')) {
+                message += " (the line has a no-break space, as text copied from a web page does)";
+            }
+            let mut error = PolicyError::new(&key.unwrap_or_default(), message);
             error.line = at.map(|at| self.line_of(at));
             self.locate(error)
         })?;

@@ -153,3 +153,17 @@ fn a_late_success_does_not_end_a_row_of_refusals() {
     frozen.step().unwrap();
     assert_eq!([refuse(), refuse()], ["refused", "denied"]);
 }
+
+#[test]
+fn a_clock_set_back_does_not_keep_robots_txt_fresh() {
+    let (gate, page) = (Bench::new().gate(""), "https://shop.example/products/p0");
+    assert_eq!(crate::outcome(&gate, page), "fetched");
+    gate.clock().skip(crate::HOUR);
+    gate.clock().set(gate.clock().now() - 3 * crate::HOUR);
+    assert_eq!(crate::outcome(&gate, "https://other.example/"), "fetched");
+    gate.clock().skip(crate::DAY + crate::HOUR);
+    assert_eq!(crate::outcome(&gate, page), "fetched");
+    let log =
+        gate.operator().log(None, None, None).map(|entry| entry.unwrap().url).collect::<Vec<_>>();
+    assert_eq!(log.iter().filter(|url| *url == "https://shop.example/robots.txt").count(), 2);
+}

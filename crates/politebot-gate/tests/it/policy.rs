@@ -208,10 +208,12 @@ fn a_missing_key_stops_the_gate_but_not_the_policy() {
 }
 
 #[test]
-fn months_are_not_taken_for_minutes() {
-    for (line, complaint) in
-        [("schedule.recheck_after = '1M'", "minutes or months"), ("log.keep = '3m'", "at least 1d")]
-    {
+fn mistakes_that_look_right_are_named() {
+    for (line, complaint) in [
+        ("schedule.recheck_after = '1M'", "minutes or months"),
+        ("log.keep = '3m'", "at least 1d"),
+        ("log.keep =\u{a0}'3d'", "no-break space"),
+    ] {
         let error = format!("bot.user_agent = 'ExampleBot'\n{line}").parse::<Policy>().unwrap_err();
         assert!(error.to_string().contains(complaint), "{error}");
     }
