@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use politebot_gate::{Error, Fetch, Gate, Step, Trouble};
+use politebot_store::Change;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -59,6 +60,15 @@ pub trait Driver: Send {
         ready((fetch, step))
     }
 
+    /// Commits writes of the caller's own that expect no version.
+    fn commit(
+        &mut self,
+        change: &Change,
+    ) -> impl Future<Output = Result<(), politebot_store::Error>> + Send {
+        let (gate, change) = (self.gate().clone(), change.clone());
+        self.unblock(move || gate.store().commit(&[change]).map(drop))
+    }
+
     /// Waits until earlier fetches of this process are done with the site. That is for fairness only: the gate keeps them apart.
     fn queue(&mut self, _fetch: &mut Fetch) -> impl Future<Output = Turn> + Send {
         ready(None)
@@ -80,6 +90,18 @@ pub async fn with_store<T: Send + 'static>(
             done => return done,
         }
     }
+}
+
+/// Runs [`Driver::commit`], trying again as [`with_store`] does.
+pub async fn commit(
+    driver: &mut impl Driver,
+    change: &Change,
+) -> Result<(), politebot_store::Error> {
+    let mut outage = Outage::default();
+    while let Err(error) = driver.commit(change).await {
+        outage.sit_out(driver, error).await?;
+    }
+    Ok(())
 }
 
 /// A spell in which the store does not answer.

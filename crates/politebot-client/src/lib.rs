@@ -24,7 +24,7 @@ pub use client::Client;
 #[cfg(feature = "reqwest")]
 pub use directory::{DirectoryError, DirectoryFetcher};
 pub use download::Download;
-pub use driver::{Driver, Turn, with_store};
+pub use driver::{Driver, Turn, commit, with_store};
 pub use error::SetupError;
 pub use pollster::block_on;
 #[cfg(feature = "reqwest")]

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use politebot_gate::{Error, Fetch, Gate, Site, Step, Trouble};
+use politebot_store::Change;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::Turn;
@@ -39,6 +40,13 @@ impl Runtime {
         }
         let step = fetch.step();
         (fetch, step)
+    }
+
+    pub(crate) async fn commit(&self, change: &Change) -> Result<(), politebot_store::Error> {
+        match &self.worker {
+            Some(worker) => worker.commit(change.clone()).await,
+            None => self.gate.store().commit(std::slice::from_ref(change)).map(drop),
+        }
     }
 
     pub(crate) async fn sleep(&self, duration: Duration) {
@@ -130,6 +138,13 @@ macro_rules! on_tokio {
             fetch: Box<politebot_gate::Fetch>,
         ) -> (Box<politebot_gate::Fetch>, Result<politebot_gate::Step, politebot_gate::Error>) {
             self.runtime.step(fetch).await
+        }
+
+        async fn commit(
+            &mut self,
+            change: &politebot_store::Change,
+        ) -> Result<(), politebot_store::Error> {
+            self.runtime.commit(change).await
         }
 
         async fn queue(&mut self, fetch: &mut politebot_gate::Fetch) -> crate::Turn {

@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
 use politebot_gate::{Error, Fetch, Gate, Step};
+use politebot_store::Change;
 use tokio::sync::oneshot;
 
 const LARGEST_BATCH: usize = 512;
@@ -13,6 +14,7 @@ type Stepped = (Box<Fetch>, Result<Step, Error>);
 
 enum Message {
     Step(Box<Fetch>, oneshot::Sender<Stepped>),
+    Commit(Change, oneshot::Sender<Result<(), politebot_store::Error>>),
     Flush,
     Stop,
 }
@@ -40,6 +42,12 @@ impl Worker {
         self.sender.send(Message::Step(fetch, reply)).ok();
         stepped.await.expect("the gate's thread panicked")
     }
+
+    pub(crate) async fn commit(&self, change: Change) -> Result<(), politebot_store::Error> {
+        let (reply, committed) = oneshot::channel();
+        self.sender.send(Message::Commit(change, reply)).ok();
+        committed.await.expect("the gate's thread panicked")
+    }
 }
 
 /// Waits for the last commits, so that a program that ends now loses nothing.
@@ -54,6 +62,7 @@ fn serve(gate: &Gate, receiver: &Receiver<Message>) {
     let mut stopping = false;
     while !stopping && let Ok(first) = receiver.recv() {
         let (mut fetches, mut replies) = (Vec::new(), Vec::new());
+        let (mut changes, mut committers) = (Vec::new(), Vec::new());
         for message in std::iter::once(first).chain(receiver.try_iter().take(LARGEST_BATCH)) {
             match message {
                 // A cancelled task gets no new permit. What its fetch has seen is saved as it drops.
@@ -61,9 +70,17 @@ fn serve(gate: &Gate, receiver: &Receiver<Message>) {
                     fetches.push(fetch);
                     replies.push(reply);
                 }
+                Message::Commit(change, reply) => {
+                    changes.push(change);
+                    committers.push(reply);
+                }
                 Message::Step(..) | Message::Flush => {}
                 Message::Stop => stopping = true,
             }
+        }
+        if !changes.is_empty() {
+            let result = gate.store().commit(&changes).map(drop);
+            committers.into_iter().for_each(|reply| drop(reply.send(result.clone())));
         }
         let steps =
             gate.step_all(&mut fetches.iter_mut().map(|fetch| &mut **fetch).collect::<Vec<_>>());

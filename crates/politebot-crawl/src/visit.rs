@@ -5,7 +5,7 @@ use std::io::{Seek, Write};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use politebot_client::{Download, Driver, with_store};
+use politebot_client::{Download, Driver, commit, with_store};
 use politebot_gate::codec::encode;
 use politebot_gate::policy::SitePolicy;
 use politebot_gate::{Error, Kind, Policy, Request, Response, Run, SiteStatus, Url};
@@ -114,7 +114,8 @@ impl<D: Driver + Clone> Visit<D> {
     }
 
     pub(crate) async fn commit(&mut self) -> Stored<()> {
-        if self.taken.is_empty() { Ok(()) } else { self.store(|_, _| Ok(())).await }
+        let taken = std::mem::take(&mut self.taken);
+        if taken.is_empty() { Ok(()) } else { commit(&mut self.driver, &taken).await }
     }
 
     /// Commits what has been taken, then works on the store. `work` runs again after an outage.
@@ -122,18 +123,9 @@ impl<D: Driver + Clone> Visit<D> {
         &mut self,
         mut work: impl FnMut(&dyn Store, &Shop) -> Stored<T> + Send + 'static,
     ) -> Stored<T> {
-        let (shop, mut taken) = (
-            self.shop.clone(),
-            Some(std::mem::take(&mut self.taken)).filter(|taken| !taken.is_empty()),
-        );
-        with_store(&mut self.driver, move |gate| {
-            if let Some(change) = &taken {
-                gate.store().commit(std::slice::from_ref(change))?;
-                taken = None;
-            }
-            work(&**gate.store(), &shop)
-        })
-        .await
+        self.commit().await?;
+        let shop = self.shop.clone();
+        with_store(&mut self.driver, move |gate| work(&**gate.store(), &shop)).await
     }
 
     pub(crate) async fn read(&mut self, keys: Vec<String>) -> Stored<Vec<Option<Record>>> {
