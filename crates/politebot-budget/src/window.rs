@@ -5,6 +5,8 @@ const TICKS: u64 = 4000;
 const MAX_COUNT: u32 = 0xfff;
 /// A site that sees few requests gets an exact count.
 const EXACT_GROUPS: usize = 8;
+/// Enough for a full window under the default caps.
+const USUAL_GROUPS: usize = 114;
 
 /// The requests of the last `SPAN` microseconds, in groups dated by their latest member.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -97,9 +99,11 @@ impl<const SPAN: u64> Window<SPAN> {
     }
 
     fn push(&mut self, group: Group) {
-        // Doubling would waste up to half of a million sites' memory.
-        if self.groups.len() == self.groups.capacity() {
-            self.groups.reserve_exact(8.max(self.groups.len() / 16));
+        // Doubling would waste up to half of a million sites' memory, and small steps leave holes in the heap.
+        let len = self.groups.len();
+        if len == self.groups.capacity() {
+            let size = [EXACT_GROUPS, 24, USUAL_GROUPS].into_iter().find(|&size| size > len);
+            self.groups.reserve_exact(size.map_or(len / 16, |size| size - len));
         }
         self.groups.push(group);
     }
