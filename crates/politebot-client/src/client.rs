@@ -129,11 +129,13 @@ impl Driver for Client {
         timeout: Duration,
     ) -> Result<http::Response<Self::Body>, Trouble> {
         let (head, ()) = request.into_parts();
-        let url = head
-            .uri
-            .to_string()
-            .parse()
-            .map_err(|_| Trouble::Other("the address is not valid".into()))?;
+        let parts = head.uri.into_parts();
+        let url = (parts.scheme.zip(parts.authority).zip(parts.path_and_query))
+            .map(|((scheme, host), path)| {
+                [scheme.as_str(), "://", host.as_str(), path.as_str()].concat()
+            })
+            .and_then(|url| url.parse().ok())
+            .ok_or_else(|| Trouble::Other("the address is not valid".into()))?;
         let mut request = reqwest::Request::new(head.method, url);
         (*request.headers_mut(), *request.timeout_mut()) = (head.headers, Some(timeout));
         let mut answer = self.http.execute(request).await.map_err(trouble)?;

@@ -1,5 +1,8 @@
 //! The affiliate networks' click counters.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 /// Each covers its subdomains.
 #[rustfmt::skip]
 const CLICK_HOSTS: &[&str] = &[
@@ -24,11 +27,8 @@ pub fn is_tracking_link(url: &str) -> bool {
     };
     let authority = rest.split(['/', '\\', '?', '#']).next().unwrap_or_default();
     let host = authority.rsplit('@').next().and_then(|host| host.split(':').next());
-    let host = host.unwrap_or_default().trim_end_matches('.').as_bytes();
-    CLICK_HOSTS.iter().any(|known| {
-        host.len().checked_sub(known.len()).is_some_and(|start| {
-            (start == 0 || host[start - 1] == b'.')
-                && host[start..].eq_ignore_ascii_case(known.as_bytes())
-        })
-    })
+    let host = host.unwrap_or_default().trim_end_matches('.').to_ascii_lowercase();
+    static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| CLICK_HOSTS.iter().copied().collect());
+    let domains = std::iter::successors(Some(&*host), |name| Some(name.split_once('.')?.1));
+    domains.filter(|domain| (4..64).contains(&domain.len())).any(|domain| KNOWN.contains(domain))
 }

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::convert::Infallible;
 use std::fmt;
 use std::ops::Bound::{Excluded, Included, Unbounded};
@@ -13,7 +13,9 @@ pub struct Memory(Arc<Mutex<Contents>>);
 
 #[derive(Default)]
 struct Contents {
-    records: BTreeMap<String, Record>,
+    records: HashMap<Arc<str>, Record>,
+    /// The same keys in order, for scans.
+    keys: BTreeSet<Arc<str>>,
     log: BTreeMap<LogId, LogRow>,
 }
 
@@ -37,16 +39,20 @@ impl Contents {
             return false;
         }
         for write in &change.writes {
-            match (&write.value, self.records.get_mut(&write.key)) {
+            match (&write.value, self.records.get_mut(&*write.key)) {
                 (Some(value), Some(record)) => {
                     record.version += 1;
                     record.value.clone_from(value);
                 }
                 (Some(value), None) => {
-                    self.records
-                        .insert(write.key.clone(), Record { version: 1, value: value.clone() });
+                    let key = Arc::<str>::from(&*write.key);
+                    self.keys.insert(key.clone());
+                    self.records.insert(key, Record { version: 1, value: value.clone() });
                 }
-                (None, _) => drop(self.records.remove(&write.key)),
+                (None, _) => {
+                    self.keys.remove(&*write.key);
+                    self.records.remove(&*write.key);
+                }
             }
         }
         for row in &change.log {
@@ -76,11 +82,11 @@ impl Store for Memory {
     fn scan(&self, prefix: &str, after: &str) -> Result<Vec<(String, Record)>, Error> {
         let from = if after < prefix { Included(prefix) } else { Excluded(after) };
         let contents = self.lock();
-        let rows = contents
-            .records
+        let keys = contents
+            .keys
             .range::<str, _>((from, Unbounded))
-            .take_while(|(key, _)| key.starts_with(prefix));
-        fill_scan(rows.map(|(key, record)| Ok((key.clone(), record.clone()))))
+            .take_while(|key| key.starts_with(prefix));
+        fill_scan(keys.map(|key| Ok((key.to_string(), contents.records[key].clone()))))
     }
 
     fn log(&self, query: &LogQuery) -> Result<Vec<LogRow>, Error> {
