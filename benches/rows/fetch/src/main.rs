@@ -5,9 +5,9 @@ use std::net::Ipv4Addr;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
-use harness::{Ratio, race};
+use harness::Ratio;
 use http_body_util::{BodyExt, Empty};
 use hyper_util::client::legacy::connect::HttpConnector;
 use mock_shop::{Catalogue, Database, WebServer};
@@ -89,13 +89,13 @@ impl Bench {
             Runtime::new()?,
         );
         self.compare(
-            || {
-                self.in_tasks(&runtime, &ours, |client, url| async move {
+            |requests| {
+                self.in_tasks(requests, &runtime, &ours, |client, url| async move {
                     client.get(&url).await.unwrap().body.len()
                 })
             },
-            || {
-                self.in_tasks(&runtime, &bare, |client, url| async move {
+            |requests| {
+                self.in_tasks(requests, &runtime, &bare, |client, url| async move {
                     client.get(url).send().await.unwrap().bytes().await.unwrap().len()
                 })
             },
@@ -113,8 +113,8 @@ impl Bench {
             (PoliteLayer::new(self.gate.clone()).layer(hyper()), hyper(), Runtime::new()?);
         let get = |url: String| http::Request::get(url).body(Empty::new()).unwrap();
         self.compare(
-            || {
-                self.in_tasks(&runtime, &ours, move |service, url| async move {
+            |requests| {
+                self.in_tasks(requests, &runtime, &ours, move |service, url| async move {
                     service
                         .oneshot(get(url))
                         .await
@@ -126,8 +126,8 @@ impl Bench {
                         .len()
                 })
             },
-            || {
-                self.in_tasks(&runtime, &bare, move |service, url| async move {
+            |requests| {
+                self.in_tasks(requests, &runtime, &bare, move |service, url| async move {
                     service
                         .oneshot(get(url))
                         .await
@@ -155,22 +155,30 @@ impl Bench {
             self.resolver.clone(),
         );
         self.compare(
-            || self.in_threads(|url| ours.get(url).unwrap().body.len()),
-            || {
-                self.in_threads(|url| {
+            |requests| self.in_threads(requests, |url| ours.get(url).unwrap().body.len()),
+            |requests| {
+                self.in_threads(requests, |url| {
                     bare.get(url).call().unwrap().into_body().read_to_vec().unwrap().len()
                 })
             },
         )
     }
 
-    /// Each contender returns the bytes that it received.
-    fn compare(&self, ours: impl Fn() -> usize, bare: impl Fn() -> usize) -> Ratio {
-        let whole = REQUESTS * self.length;
-        let [our_time, bare_time] =
-            race(ROUNDS, [&mut || assert_eq!(ours(), whole), &mut || assert_eq!(bare(), whole)]);
+    /// Each contender makes so many requests, and returns the bytes that it received.
+    fn compare(&self, ours: impl Fn(usize) -> usize, bare: impl Fn(usize) -> usize) -> Ratio {
+        let time = |contender: &dyn Fn(usize) -> usize| {
+            // Idle connections close during the other's turn, so each opens its own before the clock starts.
+            contender(SITES);
+            let start = Instant::now();
+            assert_eq!(contender(REQUESTS), REQUESTS * self.length);
+            start.elapsed()
+        };
+        let (mut our_time, mut bare_time) = (Duration::MAX, Duration::MAX);
+        for _ in 0..ROUNDS {
+            (our_time, bare_time) = (our_time.min(time(&ours)), bare_time.min(time(&bare)));
+        }
         let logged = self.gate.operator().log(None, None, None).count();
-        if logged != ROUNDS * REQUESTS + SITES {
+        if logged != ROUNDS * (SITES + REQUESTS) + SITES {
             return Err(format!("{logged} requests were logged").into());
         }
         let rate = |time: Duration| (REQUESTS as f64 / time.as_secs_f64()).round();
@@ -180,6 +188,7 @@ impl Bench {
 
     fn in_tasks<C, F>(
         &self,
+        requests: usize,
         runtime: &Runtime,
         client: &C,
         get: impl Fn(C, String) -> F + Copy + Send + 'static,
@@ -193,7 +202,9 @@ impl Bench {
             let (next, urls, client) = (next.clone(), self.urls.clone(), client.clone());
             runtime.spawn(async move {
                 let mut bytes = 0;
-                while let index @ ..REQUESTS = next.fetch_add(1, Ordering::Relaxed) {
+                while let index = next.fetch_add(1, Ordering::Relaxed)
+                    && index < requests
+                {
                     bytes += get(client.clone(), urls[index % SITES].clone()).await;
                 }
                 bytes
@@ -207,11 +218,11 @@ impl Bench {
             .sum()
     }
 
-    fn in_threads(&self, get: impl Fn(&str) -> usize + Sync) -> usize {
+    fn in_threads(&self, requests: usize, get: impl Fn(&str) -> usize + Sync) -> usize {
         let next = AtomicUsize::new(0);
         let indexes = || {
             std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-                .take_while(|&index| index < REQUESTS)
+                .take_while(|&index| index < requests)
         };
         let work = || indexes().map(|index| get(&self.urls[index % SITES])).sum::<usize>();
         std::thread::scope(|scope| {
