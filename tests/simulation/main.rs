@@ -12,9 +12,9 @@ use std::time::Duration;
 
 const HOUR: Duration = Duration::from_secs(3600);
 const DAY: Duration = Duration::from_secs(86_400);
-/// Faults end here, and what is left is to catch up.
-const STORM: Duration = Duration::from_secs(50 * 86_400);
-const END: Duration = Duration::from_secs(66 * 86_400);
+/// Faults end here, and what is left is to catch up. An unoptimised build is too slow for months.
+const STORM: Duration = DAY.saturating_mul(if cfg!(debug_assertions) { 9 } else { 50 });
+const END: Duration = STORM.saturating_add(DAY.saturating_mul(16));
 
 #[test]
 fn no_promise_breaks_and_every_page_arrives() {

@@ -5,6 +5,7 @@ mod exits;
 mod faults;
 mod files;
 mod fleet;
+mod hostile;
 mod keys;
 mod real_nginx;
 
