@@ -18,6 +18,7 @@ struct Report<'a> {
     source: &'static str,
     requests: String,
     shortest_gap: String,
+    is_rounded: bool,
     timeline: Option<Timeline>,
     caps: Vec<Bar>,
     statuses: Vec<Bar>,
@@ -60,6 +61,7 @@ pub fn report(log: &Log, audit: &Audit) -> String {
         requests: grouped(log.requests()),
         shortest_gap: shortest_gap
             .map_or_else(|| "none".into(), |gap| format_duration(duration(gap))),
+        is_rounded: !log.is_own(),
         timeline: Timeline::of(log),
         caps: [("Busiest minute", MINUTE), ("Busiest 24 hours", DAY)]
             .into_iter()
