@@ -13,7 +13,7 @@ use politebot_store::Change;
 use crate::feed::Reading;
 use crate::images::Gallery;
 use crate::listing::Listing;
-use crate::memory::{ShopRecord, load};
+
 use crate::plan::Plan;
 use crate::removals::Absence;
 use crate::visit::{Stored, Visit};
@@ -130,6 +130,11 @@ impl<D: Driver + Clone> Crawl<D> {
     /// Runs only when every report so far has been taken.
     async fn advance(&mut self, stage: Stage) -> Stored<Stage> {
         let visit = &mut self.visit;
+        let is_in_feed =
+            matches!(stage, Stage::FeedRows(_) | Stage::FeedRemovals(..) | Stage::FeedTaken(_));
+        if is_in_feed && visit.is_overtaken().await? {
+            return Ok(Stage::Finish);
+        }
         Ok(match stage {
             Stage::Start => self.start().await?,
             Stage::TakeDownPages(mut after) => {
@@ -196,11 +201,7 @@ impl<D: Driver + Clone> Crawl<D> {
         let visit = &mut self.visit;
         let (shop, status) = (visit.shop.clone(), visit.status().await?);
         visit.began = (status.at, visit.driver.gate().clock().steady());
-        visit.memory = visit
-            .store(|store, shop| load::<ShopRecord>(store, &shop.keys.shop))
-            .await?
-            .0
-            .unwrap_or_default();
+        visit.load_shop().await?;
         if let Some((scope, hold)) = status.hold {
             visit.obstacle(
                 shop.home.as_str(),

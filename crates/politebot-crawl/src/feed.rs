@@ -15,7 +15,7 @@ use politebot_robots::Signals;
 use politebot_store::Change;
 
 use crate::images::image_addresses;
-use crate::memory::{FeedRecord, Holding, ProductRecord, ShopRecord, load};
+use crate::memory::{FeedRecord, Holding, ProductRecord};
 use crate::report::unreadable;
 use crate::visit::{Shop, Stored, Visit};
 use crate::{Outcome, Report};
@@ -59,9 +59,7 @@ impl<D: Driver + Clone> Visit<D> {
     }
 
     async fn download_feed(&mut self, url: &Url) -> Stored<Result<Option<Reading>, Error>> {
-        let (memory, version) =
-            self.store(|store, shop| load::<ShopRecord>(store, &shop.keys.shop)).await?;
-        self.memory = memory.unwrap_or_default();
+        let version = self.load_shop().await?;
         let request = match Request::get(url.as_str()) {
             _ if self.memory.feed_tried.is_some_and(|tried| self.is_during_run(tried)) => {
                 return Ok(Err(Denial::AlreadyDone.into()));
@@ -77,7 +75,7 @@ impl<D: Driver + Clone> Visit<D> {
         let fetched = self.fetch_file(request.unless_unchanged(validators)).await?;
         if !matches!(fetched, Err(Error::Denied(_) | Error::Deferred(_))) {
             // Tells other workers that the feed is seen to. Until all of a new body is taken, no 304 may stand in for it.
-            self.memory.feed_tried = Some(self.now());
+            (self.memory.feed_tried, self.memory.feed_is_mixed) = (Some(self.now()), false);
             self.memory.feed.take_if(|_| {
                 fetched.as_ref().is_ok_and(|(response, _)| response.status.is_success())
             });
@@ -124,6 +122,19 @@ impl<D: Driver + Clone> Visit<D> {
             has_nameless_row: false,
             broke_off: false,
         })
+    }
+
+    /// Whether another run has requested the feed since this one did. This one then ends, and the next reads the feed whole.
+    pub(crate) async fn is_overtaken(&mut self) -> Stored<bool> {
+        let own = self.memory.feed_tried;
+        self.load_shop().await?;
+        if self.memory.feed_tried == own {
+            return Ok(false);
+        }
+        (self.memory.feed, self.memory.feed_is_mixed) = (None, true);
+        self.remember_shop();
+        self.obstacle(self.shop.feed_name(), Kind::Feed, Denial::AlreadyDone.into());
+        Ok(true)
     }
 
     /// Reads and compares the next rows. Returns whether there are more.
@@ -227,7 +238,7 @@ impl<D: Driver + Clone> Visit<D> {
     /// Call once every report has been taken.
     pub(crate) fn remember_feed(&mut self, reading: Reading) {
         if let (Some(validators), Some(feed), false) =
-            (reading.validators, reading.feed, reading.broke_off)
+            (reading.validators, reading.feed, reading.broke_off || self.memory.feed_is_mixed)
         {
             self.memory.feed = Some(FeedRecord {
                 source: self.shop.feed_digest(),

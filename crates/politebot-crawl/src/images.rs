@@ -175,7 +175,7 @@ fn closes_host(error: &Error) -> bool {
     match error {
         Error::Deferred(wait) => wait.reason != Delay::Claimed,
         Error::Denied(denial) => {
-            matches!(denial, Denial::Held { .. } | Denial::TermsUnread | Denial::PrivateAddress)
+            matches!(denial, Denial::Held { .. } | Denial::TermsUnread(_) | Denial::PrivateAddress)
         }
         _ => true,
     }

@@ -41,7 +41,8 @@ pub(crate) fn is_landing_page(product: &Url, target: &Url) -> bool {
     let in_category = to
         .iter()
         .rposition(is_listing)
-        .is_some_and(|at| !to[at..to.len() - 1].iter().any(is_shelf));
+        // Further down, many shops have their products.
+        .is_some_and(|at| at + 2 >= to.len() || to[at].starts_with("produ"));
     // `/p/123/slug` and `/products/buggy/red` lead to the product's shorter address.
     let is_item = match &to[..] {
         [.., last] if last.bytes().all(|byte| byte.is_ascii_digit()) => true,

@@ -79,6 +79,8 @@ pub(crate) struct ShopRecord {
     pub passed_over: [u8; 5],
     pub feed_tried: Option<SystemTime>,
     pub feed: Option<FeedRecord>,
+    /// Whether an older run may have handed out its rows after those of the latest download.
+    pub feed_is_mixed: bool,
 }
 
 /// A feed that was read and taken to its end.

@@ -99,7 +99,7 @@ fn ends_run(error: &Error) -> bool {
         Error::Deferred(wait) => {
             !matches!(wait.reason, Delay::RobotsUnreadable(_) | Delay::Claimed)
         }
-        Error::Denied(denial) => matches!(denial, Denial::Held { .. } | Denial::TermsUnread),
+        Error::Denied(denial) => matches!(denial, Denial::Held { .. } | Denial::TermsUnread(_)),
         _ => false,
     }
 }
@@ -121,7 +121,11 @@ fn judge(
     };
     if let Some(target) = url.parse().ok().and_then(|url| landing_page(&url, &response)) {
         let cause = format!("it redirects to {target}, which is the home page or a category");
-        return (Some(report(Outcome::Missed(unreadable(cause)))), known(taken), false);
+        let report = Some(report(Outcome::Missed(unreadable(cause))));
+        // Shops also redirect while they are being worked on, and then the page is still owed.
+        let is_final = matches!(response.status.as_u16(), 301 | 308)
+            && taken.as_ref().is_none_or(|taken| matches!(taken.holding, Holding::Digest(_)));
+        return if is_final { (report, known(taken), false) } else { (report, old, true) };
     }
     let by_status = Outcome::Missed(Failure::Status(response.status.as_u16()).into());
     match response.status {

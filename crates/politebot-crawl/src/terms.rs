@@ -108,7 +108,7 @@ impl<D: Driver + Clone> Visit<D> {
                 not_found => missing = missing.or(Some(not_found)),
             }
         }
-        if let Some(found) = harmless.or(unread) {
+        if let Some(found) = unread.or(harmless) {
             return Ok(found);
         }
         for url in USUAL_PATHS
@@ -120,7 +120,7 @@ impl<D: Driver + Clone> Visit<D> {
                 return Ok(read);
             }
         }
-        let nowhere = "the home page links to none, and the usual addresses have none; set the site's terms_url";
+        let nowhere = "neither the home page's links to this site nor the usual addresses gave any; set the site's terms_url";
         Ok(missing.unwrap_or_else(|| TermsFinding::NotFound(nowhere.into())))
     }
 
@@ -146,15 +146,16 @@ impl<D: Driver + Clone> Visit<D> {
                     why: "they are not in plain text or HTML".into(),
                 };
             }
-            match find_clauses(body, content_type) {
-                clauses
-                    if clauses.is_empty()
-                        && may_be_other_page
-                        && !looks_like_terms(body, content_type) =>
-                {
+            let clauses = find_clauses(body, content_type);
+            let has_script = || body.windows(7).any(|tag| tag.eq_ignore_ascii_case(b"<script"));
+            match !clauses.is_empty() || looks_like_terms(body, content_type) {
+                false if may_be_other_page => {
                     TermsFinding::NotFound(format!("{url}: it holds no terms"))
                 }
-                clauses => TermsFinding::Read { url, clauses },
+                false if has_script() => {
+                    TermsFinding::Unread { url, why: "a script seems to fill them in".into() }
+                }
+                _ => TermsFinding::Read { url, clauses },
             }
         };
         Ok(self.driver.unblock(judge).await)

@@ -12,7 +12,7 @@ use politebot_gate::{Error, Kind, Policy, Request, Response, Run, SiteStatus, Ur
 use politebot_store::{Change, Record, Store};
 use tempfile::SpooledTempFile;
 
-use crate::memory::{Keys, ShopRecord};
+use crate::memory::{Keys, ShopRecord, load};
 use crate::report::unreadable;
 use crate::{Outcome, Report, Summary};
 
@@ -103,6 +103,13 @@ impl<D: Driver + Clone> Visit<D> {
             }
             self.taken.writes.push(write);
         }
+    }
+
+    /// Returns the record's version.
+    pub(crate) async fn load_shop(&mut self) -> Stored<u64> {
+        let (memory, version) = self.store(|store, shop| load(store, &shop.keys.shop)).await?;
+        self.memory = memory.unwrap_or_default();
+        Ok(version)
     }
 
     pub(crate) fn remember_shop(&mut self) {

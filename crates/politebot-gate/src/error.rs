@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use politebot_refusal::{Cause, Hold, Refusal};
 use politebot_robots::{DailyWindow, Purpose};
 
-use crate::{Scope, format_duration, format_time, printable};
+use crate::{Scope, Site, format_duration, format_time, printable};
 
 /// Why there is no response: never, later, the site said no, it went wrong, or the store is down.
 ///
@@ -99,9 +99,11 @@ pub enum Denial {
         /// What the site said, and where.
         statement: String,
     },
-    /// The policy checks terms of use, and this site's are due. A crawl reads them.
-    #[error("the site's terms of use have not been read in the last 30 days")]
-    TermsUnread,
+    /// The policy checks terms of use, and this site's are due. A crawl of it reads them.
+    #[error(
+        "the terms of use of {0} have not been read in the last 30 days: crawl that site, or list it as an alias"
+    )]
+    TermsUnread(Site),
     /// A stop or an opt-out.
     #[error("{scope} is on hold since {}: {}", format_time(.hold.since), printable(&.hold.cause.to_string()))]
     Held {

@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use politebot::crawl::Summary;
 use politebot::products::Product;
 use politebot::robots::Signals;
-use politebot::{Client, Crawl, Report, Site};
+use politebot::{Client, Crawl, Error, Report, Site};
 use serde::Serialize;
 use serde_json::json;
 
@@ -156,7 +156,8 @@ fn sum_up(site: &Site, summary: &Summary, json_summary: bool, out: &mut Output) 
     let budget =
         summary.status.as_ref().map(|status| (status.left_today(), status.policy.pace().per_day));
     if out.json {
-        if let Some(error) = summary.obstacle.as_ref().filter(|error| is_failure(error)) {
+        let is_alarming = |error: &&Error| is_failure(error) || matches!(error, Error::Refused(_));
+        if let Some(error) = summary.obstacle.as_ref().filter(is_alarming) {
             note(format_args!("{site}: {error}"));
         }
         let line = json!({ "site": site.as_str(), "summary": {

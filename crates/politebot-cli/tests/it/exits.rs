@@ -61,3 +61,10 @@ fn verbose_tells_each_decision_and_no_key() {
     let ran = bot.run(&["-v", "fetch", &feed, &shop.url("/cart")]);
     assert!(!ran.expect(0, &["sending", "answered", "denied"]).errors.contains("s3cret"));
 }
+
+#[test]
+fn a_refused_sitemap_reaches_standard_error() {
+    let shop = Shop::start(1);
+    shop.route("/sitemap.xml", Reply::status(403));
+    assert!(Bot::new("").json(&["crawl", &shop.host()]).expect(0, &[]).errors.contains("403"));
+}

@@ -127,3 +127,26 @@ fn a_feed_elsewhere_or_on_disk_ends_with_the_shops_opt_out() {
         assert_eq!(scene.run().summary.new, 2);
     }
 }
+
+#[test]
+fn rows_of_an_overtaken_run_are_put_right() {
+    for newer_ends_first in [true, false] {
+        let scene = with_feed(2);
+        let start = || {
+            let mut crawl = Crawl::new(&scene.client(), &scene.shop.host()).unwrap();
+            crawl.blocking().next();
+            crawl
+        };
+        let older = start();
+        scene.shop.catalogue().set("/products/p1", "20.00", None);
+        scene.shop.catalogue().set("/products/p7", "20.00", None);
+        let mut runs = [older, start()];
+        runs.rotate_left(newer_ends_first.into());
+        let mut reports = Vec::from_iter(runs.into_iter().flat_map(|run| scene.drive(run).reports));
+        reports.extend(scene.run().reports);
+        assert_eq!(scene.shop.log().last().unwrap().status, 200);
+        let last = reports.iter().rfind(|report| report.url.ends_with("p1")).unwrap();
+        assert_eq!(last.products[0].price.unwrap().to_string(), "20.00");
+        assert!(reports.iter().all(|report| report.outcome.as_str() != "removed"));
+    }
+}

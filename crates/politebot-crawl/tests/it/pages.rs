@@ -246,10 +246,15 @@ async fn two_async_workers_share_a_shop_and_fetch_no_page_twice() {
 fn a_product_that_redirects_to_a_category_takes_no_price_from_there() {
     let scene = Scene::new(1);
     scene.run();
-    scene.shop.catalogue().set("/products/p0", "10.00", Some("2026-12-24T09:00:00Z"));
+    scene.shop.catalogue().set("/products/p0", "20.00", Some("2026-12-24T09:00:00Z"));
     scene.shop.route("/products/p0", Reply::redirect("/collections/all"));
     let ran = scene.run();
     assert!(ran.news() == ["failed p0"] && ran.reasons().contains("a category"));
     assert!(!scene.shop.paths().contains(&"/collections/all".into()));
-    assert!(scene.run().news().is_empty());
+    scene.shop.catalogue().routes.clear();
+    assert_eq!(scene.run().news(), ["changed p0"], "a passing redirect loses no change");
+
+    scene.shop.catalogue().set("/products/p0", "30.00", Some("2026-12-25T09:00:00Z"));
+    scene.shop.route("/products/p0", Reply::status(301).header("location", "/"));
+    assert_eq!([scene.run().news().len(), scene.run().news().len()], [1, 0]);
 }

@@ -98,6 +98,8 @@ fn a_products_shorter_address_is_no_category() {
         ("/p/123/buggy", "/p/123", "present"),
         ("/toys/123/buggy", "/toys/123", "present"),
         ("/products/buggy/red", "/products/buggy", "present"),
+        ("/item/77", "/c/strollers/buggy-77.html", "present"),
+        ("/item/78", "/product-category/toys/cars", "gone"),
         ("/shop/toys/buggy", "/shop/toys", "gone"),
     ] {
         scene.shop.route(from, Reply::redirect(to));

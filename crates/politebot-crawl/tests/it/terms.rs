@@ -64,9 +64,14 @@ fn terms_that_the_bot_may_not_or_cannot_read_wait_for_a_person() {
     for (path, reply, why) in [
         ("/private/terms", terms("Be kind."), "robots.txt line"),
         ("/terms.pdf", Reply::ok("%PDF-1.7"), "not in plain text or HTML"),
+        ("/app", Reply::ok("<nav>Home</nav>Loading<script src=a.js></script>"), "a script"),
     ] {
         let scene = checking_terms();
-        scene.shop.route("/", Reply::ok(format!("<a href='{path}'>Terms of service</a>")));
+        scene.shop.route(
+            "/",
+            Reply::ok(format!("<a href=/agb>AGB</a> <a href='{path}'>Terms of service</a>")),
+        );
+        scene.shop.route("/agb", terms("Be kind."));
         scene.shop.route(path, reply);
         let reasons = scene.run().reasons();
         assert!(reasons.contains("a person has to read") && reasons.contains(why), "{reasons}");
@@ -89,6 +94,6 @@ fn a_home_page_is_not_taken_for_harmless_terms() {
 fn a_redirect_does_not_slip_past_another_shops_terms() {
     let (scene, other) = (checking_terms(), Shop::start(1));
     scene.shop.route("/products/p0", Reply::redirect(&other.url("/products/p0")));
-    assert!(scene.run().reasons().contains("terms of use have not been read"));
+    assert!(scene.run().reasons().contains(&format!("of {} have not been read", other.host())));
     assert!(other.log().is_empty());
 }

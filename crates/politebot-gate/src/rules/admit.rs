@@ -161,12 +161,13 @@ impl Ask<'_> {
             return Err(Denial::AlreadyDone.into());
         }
         self.check_schedule(ledger)?;
-        let is_unread = |site| terms_are_due(ledger, site, Duration::ZERO);
-        // A page that a redirect finds at another shop is under that shop's terms.
-        if job.kind.is_content() && is_unread(self.home)
-            || job.kind == Kind::Page && is_unread(&job.site)
+        // A page that a redirect finds at another shop is under that shop's terms too.
+        for (site, binds) in
+            [(self.home, job.kind.is_content()), (&job.site, job.kind == Kind::Page)]
         {
-            return Err(Denial::TermsUnread.into());
+            if binds && terms_are_due(ledger, site, Duration::ZERO) {
+                return Err(Denial::TermsUnread(site.site().clone()).into());
+            }
         }
 
         let is_governed = self.is_governed();
