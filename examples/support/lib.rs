@@ -6,7 +6,7 @@ use std::time::Duration;
 use mock_shop::Shop;
 use politebot::auth::{Key, Signer};
 use politebot::gate::policy::PolicyBuilder;
-use politebot::{Client, Crawl, Policy, Report};
+use politebot::{Client, Crawl, Outcome, Policy, Report};
 
 /// Any error ends an example.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
@@ -47,14 +47,15 @@ pub async fn crawl(bot: &Client, shop: &str) -> Result {
 
 /// One line for a report.
 pub fn print_report(report: &Report) {
-    let product = report.products.first().map(|product| {
-        let price = product.price.map_or_else(|| "no price".into(), |price| price.to_string());
-        format!(
-            "{}, {price} {}",
-            product.name.as_deref().unwrap_or("?"),
-            product.currency.as_deref().unwrap_or("")
-        )
-    });
+    let product =
+        report.products.first().filter(|_| report.outcome != Outcome::Removed).map(|product| {
+            let price = product.price.map_or_else(|| "no price".into(), |price| price.to_string());
+            format!(
+                "{}, {price} {}",
+                product.name.as_deref().unwrap_or("?"),
+                product.currency.as_deref().unwrap_or("")
+            )
+        });
     let detail =
         report.outcome.error().map(politebot::Error::reason).or(product).unwrap_or_default();
     println!(

@@ -30,7 +30,7 @@ impl WebServer {
             let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
                 .map(|kind| format!("{kind}_temp_path tmp;"));
             let config = format!(
-                "daemon off; master_process off; pid pid; events {{ worker_connections 8192; }}
+                "daemon off; master_process off; pid pid; events {{ worker_connections 32768; }}
                  http {{ {} default_type text/html; access_log off; keepalive_requests 1000000;
                     server {{ listen 127.0.0.1:{port} backlog=4096; root site; {directives} }} }}",
                 temporary.join(" ")
