@@ -10,11 +10,10 @@ use politebot_gate::policy::{SitePolicy, SiteSettings};
 use politebot_gate::{Kind, Policy, Site};
 
 use crate::Log;
-use crate::log::{Answer, Hit, Method, Micros, SECOND, Source};
+use crate::log::{Answer, FEED, Hit, Method, Micros, SECOND, Source};
 
 const MAX_LINE_BYTES: usize = 1 << 20;
 const MOST_REQUESTS: usize = 20_000_000;
-const FEED: &str = "/[feed]";
 /// Stands in for a site that the log does not name. It gets the policy's general pace.
 const UNNAMED_SITE: &str = "site.invalid";
 

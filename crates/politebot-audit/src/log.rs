@@ -13,6 +13,9 @@ pub(crate) const MINUTE: Micros = 60 * SECOND;
 pub(crate) const HOUR: Micros = 60 * MINUTE;
 pub(crate) const DAY: Micros = 24 * HOUR;
 
+/// Stands in for a feed's path and query, as in the bot's own log.
+pub(crate) const FEED: &str = "/[feed]";
+
 /// A bot's requests, ready to be judged against its policy.
 #[derive(Debug)]
 pub struct Log {

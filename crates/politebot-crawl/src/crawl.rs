@@ -13,7 +13,6 @@ use politebot_store::Change;
 use crate::feed::Reading;
 use crate::images::Gallery;
 use crate::listing::Listing;
-
 use crate::plan::Plan;
 use crate::removals::Absence;
 use crate::visit::{Stored, Visit};

@@ -162,6 +162,7 @@ impl PageRecord {
     pub(crate) fn is_unsure(&self) -> bool {
         self.content().is_some_and(|content| matches!(content.holding, Holding::Unsure { .. }))
     }
+
     pub(crate) fn content(&self) -> Option<&Content> {
         self.known.as_ref()?.content.as_ref()
     }

@@ -43,8 +43,6 @@ pub(crate) struct Visit<D> {
     pub outbox: VecDeque<(Report, Change)>,
     /// Taken, and not yet stored.
     taken: Change,
-    /// Whether `taken` has to be stored before the outbox is handed out.
-    has_news: bool,
 }
 
 impl<D: Driver + Clone> Visit<D> {
@@ -54,7 +52,7 @@ impl<D: Driver + Clone> Visit<D> {
         let shop = Arc::new(Shop { policy: gate.policy().clone(), site, home, keys });
         let (run, began) = (gate.run(), (gate.clock().now(), gate.clock().steady()));
         let (summary, memory, outbox, taken) = Default::default();
-        Self { driver, run, shop, summary, memory, began, outbox, taken, has_news: false }
+        Self { driver, run, shop, summary, memory, began, outbox, taken }
     }
 
     pub(crate) fn now(&self) -> SystemTime {
@@ -74,13 +72,12 @@ impl<D: Driver + Clone> Visit<D> {
     /// Reports a change. `unsure` is stored first: see [`Holding::Unsure`](crate::memory::Holding::Unsure).
     pub(crate) fn report_news(&mut self, report: Report, unsure: Change, once_taken: Change) {
         self.remember(unsure);
-        self.has_news = true;
         self.report(report, once_taken);
     }
 
-    /// If this fails or is cancelled, the outbox is lost rather than handed out.
+    /// Stores what has to precede any news. If this fails or is cancelled, the outbox is lost rather than handed out.
     pub(crate) async fn prepare_outbox(&mut self) -> Stored<()> {
-        if std::mem::take(&mut self.has_news) {
+        if self.outbox.iter().any(|(report, _)| report.outcome.is_news()) {
             let outbox = std::mem::take(&mut self.outbox);
             self.commit().await?;
             self.outbox = outbox;

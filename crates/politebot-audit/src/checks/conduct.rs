@@ -7,7 +7,7 @@ use politebot_gate::{Kind, Url};
 use politebot_robots::Robots;
 
 use super::NOT_IN_ACCESS_LOG;
-use crate::log::{Answer, DAY, HOUR, Hit, Method, Source, length, system_time};
+use crate::log::{Answer, DAY, FEED, HOUR, Hit, Method, Source, length, system_time};
 use crate::{Finding, Log, counted};
 
 pub(super) fn identity(log: &Log) -> Finding {
@@ -76,7 +76,7 @@ pub(super) fn scope(log: &Log) -> Finding {
 
 /// A feed's address is not known from the log.
 fn is_judged(hit: &Hit) -> bool {
-    hit.kind != Kind::Robots && !hit.target.ends_with("/[feed]")
+    hit.kind != Kind::Robots && !hit.target.ends_with(FEED)
 }
 
 pub(super) fn robots_first(log: &Log) -> Finding {

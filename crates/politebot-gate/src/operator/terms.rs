@@ -48,9 +48,11 @@ pub struct TermsReading {
 impl TermsFinding {
     /// The cause for a stop, unless there is none or a person has `accepted` it.
     pub(crate) fn to_judge(&self, accepted: Option<u64>) -> Option<Cause> {
-        let cause = match self.clone() {
-            Self::Read { url, clauses } if !clauses.is_empty() => Cause::Terms { url, clauses },
-            Self::Unread { url, why } => Cause::TermsUnread { url, why },
+        let cause = match self {
+            Self::Read { url, clauses } if !clauses.is_empty() => {
+                Cause::Terms { url: url.clone(), clauses: clauses.clone() }
+            }
+            Self::Unread { url, why } => Cause::TermsUnread { url: url.clone(), why: why.clone() },
             _ => return None,
         };
         (accepted_by_resuming(&cause) != accepted).then_some(cause)
